@@ -75,6 +75,17 @@ add_library(kernels OBJECT src/kernels/cpu.c ${gpu_backend})
 target_compile_options(kernels PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-tree-vectorize>) # see scalar_backend
 target_link_libraries(kernels PRIVATE wide OpenMP::OpenMP_C)
 
+function(add_cuda_kernels name with_meshes)
+  add_library(${name} STATIC src/kernels/cuda_kernels.cu)
+  target_compile_definitions(${name} PRIVATE KERNELS=${name} WITH_MESHES=${with_meshes})
+  target_link_libraries(kernels PRIVATE ${name})
+endfunction()
+
+if(SANDLOT_CUDA AND CMAKE_CUDA_COMPILER)
+  add_cuda_kernels(mesh_kernels 1)
+  add_cuda_kernels(primitive_kernels 0)
+endif()
+
 # One library for each other stage. Only the stage that needs YAML, Assimp, HDF5 or MPI is given it.
 function(add_stage name)
   file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.c)

@@ -179,6 +179,20 @@ def test_millimetres_taken_for_metres(cpu, place, grid):
     assert "'scale'" in cpu.refusal(changed(SMALL, {place: mesh}, grid={"voxel": 0.005} | grid))
 
 
+@pytest.mark.gpu
+@pytest.mark.parametrize("place", ["bodies.blade", "regions.around"])
+def test_worlds_with_and_without_a_mesh_share_a_gpus_shard(gpu, place):
+    save_obj(gpu.folder / "a.obj", *box_mesh([0.004, 0.015, 0.02]))
+    job = changed(SMALL, {"regions.around": {"shape": "sphere", "radius": 0.01}})
+    mesh = changed(SMALL["bodies"]["blade"], shape="mesh", file="a.obj", size=None)
+    case = {place: mesh if place == "bodies.blade" else changed(mesh, drive=None, position=[0, 0, 0])}
+    job = changed(job, sweep={"cases": [{}, case] * 8})
+    expected = gpu.run(job, "--worlds", "0-1", backend="cpu")
+    for arguments in ([], ["--shard-size", "1"]):
+        results = gpu.run(job, *arguments)
+        assert all(results.world(world) == expected.world(world % 2) for world in range(16))
+
+
 def test_the_output_may_not_be_a_mesh(cpu):
     save_obj(cpu.folder / "a.obj", *BOX)
     assert "one of the job's inputs" in cpu.refusal(as_everything("a.obj"), "-o", "a.obj", "--overwrite")

@@ -72,16 +72,20 @@ INLINE double arctangent(double y, double x) {
   return y < 0 ? -angle : angle;
 }
 
+/* Adding this rounds a float under 2^22 to an integer, and leaves that integer in its low bits. */
+#define ROUNDER 0x1.8p23F
+#define ROUNDER_BITS 0x4b400000U
+
 /* In single precision, within 3e-7 of the result. */
 INLINE float exponential32(float x) {
   x = x < -80 ? -80 : x > 80 ? 80 : x;
-  float doublings = rintf(x * (float)(1 / LN2));
-  float rest = fmaf(doublings, -(float)LN2, x);
+  float doublings = x * (float)(1 / LN2) + ROUNDER;
+  float rest = fmaf(doublings - ROUNDER, -(float)LN2, x);
   float sum = 1;
   UNROLL
   for (int n = 6; n > 0; n--)
     sum = fmaf(sum, rest * (1.0F / (float)n), 1);
-  return sum * float_from_bits((uint32_t)(127 + (int)doublings) << 23);
+  return sum * float_from_bits((127 + float_bits(doublings) - ROUNDER_BITS) << 23);
 }
 
 INLINE float logarithm32(float x) {

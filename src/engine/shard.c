@@ -13,6 +13,7 @@ typedef struct {
   Scene *scenes;
   World *worlds;    /* the host's copy of each world's header; its pointers are the back end's */
   World *on_device; /* the back end's */
+  bool has_meshes;
   bool is_uploaded; /* whether the two are the same */
   bool *has_checkpoint, *handed_over;
   Work reported;
@@ -32,12 +33,20 @@ static void add_work(const Shard *shard, int slot, Work *work) {
   work->grain_steps += steps * world->grain_count;
 }
 
+static bool has_mesh_parts(const World *world) {
+  bool found = false;
+  for (int p = 0; p < world->part_count + world->region_part_count; p++)
+    found |= is_mesh(&world->parts[p].shape);
+  return found;
+}
+
 static Status load_world(Shard *shard, const Job *job, int slot, Pool *pool, Work *work, Error *error) {
   Scene *scene = &shard->scenes[slot];
   TRY(scene_plan(job, shard->numbers[slot], pool, scene, error));
   Pool grains = {0};
   Status status = scene_fill(scene, &grains, error);
   scene->world.slot = slot;
+  shard->has_meshes |= has_mesh_parts(&scene->world);
   World world = scene->world;
   if (status == OK)
     status = shelve_meshes(shard->worker.shelf, &world, &grains, error);
@@ -81,9 +90,9 @@ static bool report_progress(Shard *shard) {
                                      .stepping_seconds = shard->rounds_seconds});
 }
 
-/* All zero once no world is running. */
+/* Its items are all zero once no world is running. */
 static Breadth breadth_of(const Shard *shard) {
-  Breadth most = {{0}};
+  Breadth most = {.has_meshes = shard->has_meshes};
   for (World *world = shard->worlds; world < shard->worlds + shard->count; world++) {
     const Layout *layout = current_layout(world);
     int least = world->fill_count > 0; /* a remap may find more than the host last saw */
@@ -94,7 +103,6 @@ static Breadth breadth_of(const Shard *shard) {
                     [FREE_WORLDS] = world->mover_count > 0,
                     [FILLED_WORLDS] = least,
                     [FILLED_TILES] = filled,
-                    [SEARCHED_TILES] = filled,
                     [PLAIN_TILES] = world->is_viscous ? 0 : filled,
                     [VISCOUS_TILES] = world->is_viscous ? filled : 0,
                     [ALL_TILES] = GREATER(layout->tile_count, least),

@@ -35,7 +35,7 @@ INLINE int32_t *sums_in_column(int32_t *node_sums, const Column *column, int lev
          level % TILE_Z * TILE_X * TILE_Y;
 }
 
-INLINE void arena_load(Arena *arena, const Node *nodes, const Tile *tile) {
+INLINE void arena_load(Channel *velocities, const Node *nodes, const Tile *tile) {
   ROLLED
   for (int twin = 0; twin <= tile->near_wall; twin++)
     TEAM_FOR (n, COLUMNS) {
@@ -46,27 +46,26 @@ INLINE void arena_load(Arena *arena, const Node *nodes, const Tile *tile) {
         loaded[level] = nodes[column.levels >> level & 1 ? node_in_column(&column, level) : 0];
       UNROLL
       for (int at = 0; at < LEVELS * 3; at++)
-        arena->velocities[arena_index(n + at / 3 * COLUMNS + twin * TWIN_OFFSET, at % 3)] =
+        velocities[at % 3].at[n + at / 3 * COLUMNS + twin * TWIN_OFFSET] =
             float_bits(loaded[at / 3].velocity[at % 3]);
     }
 }
 
-INLINE void arena_clear(Arena *arena, const Tile *tile, int channels) {
+INLINE void arena_clear(Channel *sums, const Tile *tile, int channels) {
+  const Chunk zero = {{0, 0, 0, 0}};
   ROLLED
-  for (int twin = 0; twin <= tile->near_wall; twin++)
-    TEAM_FOR (n, COLUMNS) {
-      UNROLL
-      for (int at = 0; at < LEVELS * 4; at++)
-        if (at % 4 < channels)
-          arena_sums(arena)[arena_index(n + at / 4 * COLUMNS + twin * TWIN_OFFSET, at % 4)] = 0;
-    }
+  TEAM_FOR (n, (tile->near_wall ? ARENA_ROOM : ARENA_NODES) / 4) {
+    UNROLL
+    for (int c = 0; c < channels; c++)
+      ((Chunk *)sums[c].at)[n] = zero;
+  }
 }
 
-INLINE void flush_node(const Arena *arena, int node, int32_t *target, int channels) {
+INLINE void flush_node(const Channel *arena, int node, int32_t *target, int channels) {
   uint32_t sums[4] = {0, 0, 0, 0};
   UNROLL
   for (int c = 0; c < channels; c++)
-    sums[c] = arena_sums(arena)[arena_index(node, c)];
+    sums[c] = arena[c].at[node];
   UNROLL
   for (int c = 0; c < 3; c++)
     if (sums[0] | sums[1] | sums[2])
@@ -77,7 +76,7 @@ INLINE void flush_node(const Arena *arena, int node, int32_t *target, int channe
     atomic_add32(target + 3 * TILE_NODES, (int32_t)(sums[3] & ~REACHED));
 }
 
-INLINE void arena_flush(const Arena *arena, int32_t *node_sums, const Tile *tile, int channels) {
+INLINE void arena_flush(const Channel *arena, int32_t *node_sums, const Tile *tile, int channels) {
   ROLLED
   for (int twin = 0; twin <= tile->near_wall; twin++)
     TEAM_FOR (n, COLUMNS) {

@@ -22,7 +22,6 @@ enum {
   FREE_WORLDS,
   FILLED_WORLDS,
   FILLED_TILES,
-  SEARCHED_TILES,
   PLAIN_TILES,
   VISCOUS_TILES,
   ALL_TILES,
@@ -34,7 +33,8 @@ enum {
 };
 typedef struct {
   int items[ITEM_KINDS];
-  int vertices; /* of its cloth */
+  int vertices;    /* of its cloth */
+  bool has_meshes; /* among the parts of its bodies and regions */
 } Breadth;
 
 typedef struct {

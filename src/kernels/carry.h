@@ -1,4 +1,4 @@
-/* The last passes of a remap: they bring the grains into their new tiles, list their contacts, and carry mass
+/* The last passes of a remap: they list the grains' contacts, and carry mass
  * and momentum from the old grid to the new (APIC). */
 #pragma once
 
@@ -23,14 +23,14 @@ INLINE const Tile *tile_holding(const Layout *layout, int grain) {
 typedef struct {
   Shortlist list;
   NodeSides sides;
-} FetchScratch;
+} MeetScratch;
 
 /* A team of one takes all its tile's contacts at once: a CPU's threads would queue for those of each grain.
  */
 INLINE int reserve_contacts(World *world, const Tile *tile) {
   int count = 0;
   for (int i = 0; i < tile->near_count; i++)
-    count += current_layout(world)->tags[world->sources[tile->first + i]].next_contact_count;
+    count += next_layout(world)->tags[tile->first + i].contact_count;
   return atomic_add32(&world->contacts_taken, count);
 }
 
@@ -49,7 +49,7 @@ INLINE void start_contacts(World *world, const Shortlist *list, int grain, int s
   for (int c = 0; c < tag.next_contact_count; c++) {
     const Part *part = &world->parts[contacts[c].part];
     note_near_grain(world, part->body, tag.fill, position);
-    if (part->shape.mesh) {
+    if (is_mesh(&part->shape)) {
       world->probes[first + c].point =
           point_into(&part_frames_at(world, world->step)[contacts[c].part], position);
       world->probes[first + c].count = 0;
@@ -57,36 +57,27 @@ INLINE void start_contacts(World *world, const Shortlist *list, int grain, int s
   }
 }
 
-/* Fetches a new tile's grains from the old layout. */
-INLINE void fetch_grains(World *world, int index, FetchScratch *scratch) {
-  const Layout old = *current_layout(world);
-  const Layout layout = *next_layout(world);
-  const Tile *tile = &layout.tiles[index];
+/* Lists the contacts and finds the cuts of a new tile's grains. */
+INLINE void meet_parts(World *world, int index, MeetScratch *scratch) {
+  const Layout *layout = next_layout(world);
+  const Tile *tile = &layout->tiles[index];
+  if (tile->near_count == 0)
+    return;
   shortlist_parts(&scratch->list, world, tile, CONTACT_REACH);
   int reserved = team_is_one() ? reserve_contacts(world, tile) : 0;
-  uint32_t spans = 0;
-  TEAM_FOR (i, tile->count) {
+  TEAM_FOR (i, tile->near_count) {
     int grain = tile->first + i;
+    Tag tag = layout->tags[grain];
+    Vec3 position = grain_position(corner_of(tile->index), &layout->places[grain]);
     int source = world->sources[grain];
-    Tag old_tag = old.tags[source];
-    Address address = address_of(world, tile_holding(&old, source), old.places[source]);
-    Tag tag = {old_tag.fill, old_tag.next_contact_count, 0,
-               (uint8_t)((old_tag.flags & -CROWDING) | (old_tag.flags & NEXT_NEAR_WALL ? NEAR_WALL : 0))};
-    layout.places[grain] = address.place;
-    layout.tags[grain] = tag;
-    spans |= spans_of(address.place.anchor);
-    store_strain(&layout, grain, load_strain(&old, source));
-    layout.ids[grain] = old.ids[source];
     if (tag.flags & NEAR_WALL)
-      layout.cuts[grain] = 0;
+      layout->cuts[grain] = 0;
     if (tag.contact_count)
-      start_contacts(world, &scratch->list, grain, source, address_position(&address), reserved);
+      start_contacts(world, &scratch->list, grain, source, position, reserved);
     reserved += tag.contact_count;
   }
-  atomic_mark(&layout.tiles[index].spans, spans);
-  team_sync();
   if (tile->near_wall)
-    cut_grains(world, &layout, tile, &scratch->list, &scratch->sides);
+    cut_grains(world, layout, tile, &scratch->list, &scratch->sides);
 }
 
 /* A fill is at rest when it starts to settle, and has its own velocity at step 0. */
@@ -98,33 +89,45 @@ INLINE Affine given_velocity(const World *world, const Fill *fill) {
   return given;
 }
 
-INLINE Affine velocity_before_remap(const World *world, const Layout *old, int source, const Fill *fill) {
-  if (velocity_is_given(world))
-    return given_velocity(world, fill);
+typedef struct {
+  Channel velocities[3]; /* around the old tile from which most of the grains come */
+  Channel sums[4];
+} CarryScratch;
+
+INLINE Affine velocity_before_remap(World *world, const Channel *velocities, const Tile *former, int source) {
+  const Layout *old = current_layout(world);
   Stencil stencil = stencil_of(old->places[source].anchor, cuts_of(old, source, old->tags[source]));
+  if (source >= former->first && source < former->first + former->count)
+    return gather(velocities, &stencil);
   return interpolate(&stencil, NULL, world->nodes, tile_holding(old, source));
 }
 
-INLINE void carry_momentum(World *world, int index, Arena *arena) {
-  const Layout old = *current_layout(world);
-  const Layout layout = *next_layout(world);
-  const Tile *tile = &layout.tiles[index];
-  arena_clear(arena, tile, 4);
+INLINE void carry_momentum(World *world, int index, CarryScratch *scratch) {
+  const Layout *layout = next_layout(world);
+  const Tile *tile = &layout->tiles[index];
+  const Tile *former = &current_layout(world)->tiles[world->slots[tile->slot].former];
+  const bool is_given = velocity_is_given(world);
+  arena_clear(scratch->sums, tile, 4);
+  if (!is_given)
+    arena_load(scratch->velocities, world->nodes, former);
   team_sync();
   TEAM_FOR (i, tile->count) {
     int grain = tile->first + i;
-    Tag tag = layout.tags[grain];
+    Tag tag = layout->tags[grain];
+    uint32_t anchor = layout->places[grain].anchor;
     const Fill *fill = &world->fills[tag.fill];
+    Affine velocity = is_given
+                          ? given_velocity(world, fill)
+                          : velocity_before_remap(world, scratch->velocities, former, world->sources[grain]);
     float mass = fill->material.mass;
-    Affine momentum = affine_scaled(velocity_before_remap(world, &old, world->sources[grain], fill), mass);
-    uint32_t anchor = layout.places[grain].anchor;
-    Stencil stencil = stencil_of(anchor, cuts_of(&layout, grain, tag));
-    scatter_scaled(arena, world, tile, anchor, stencil.cuts, momentum, share_bound(&momentum),
+    Affine momentum = affine_scaled(velocity, mass);
+    uint32_t cuts = cuts_of(layout, grain, tag);
+    scatter_scaled(scratch->sums, world, tile, anchor, cuts, momentum, share_bound(&momentum),
                    world->momentum_scale, true);
-    scatter_mass(arena, &stencil, mass);
+    send_mass(scratch->sums, anchor, cuts, mass);
   }
   team_sync();
-  arena_flush(arena, world->node_sums, tile, 4);
+  arena_flush(scratch->sums, world->node_sums, tile, 4);
 }
 
 /* Turns momentum and mass into the new grid. */

@@ -63,7 +63,7 @@ OUTLINE Nearest nearest_on_target(const Collision *collision, Vec3 point, double
 
 OUTLINE void collide_ball(const Collision *collision, Vec3 centre, double radius) {
   centre = point_out_of(&collision->into_target, centre);
-  if (!collision->target->mesh) {
+  if (!is_mesh(collision->target)) {
     offer_touch(collision, centre, radius, nearest_on_target(collision, centre, 0));
     return;
   }
@@ -142,7 +142,7 @@ OUTLINE void collide_edge(const Collision *collision, const Edge *edge) {
       Vec3 normal =
           mix(low.nearest.normal, high.nearest.normal, clamp(low.slope / (low.slope - high.slope), 0, 1));
       offer_touch(collision, low.point, low.radius, nearest_of(low.nearest.distance, normalised(normal)));
-      if (low.nearest.distance - low.radius >= collision->margin && !collision->target->mesh)
+      if (low.nearest.distance - low.radius >= collision->margin && !is_mesh(collision->target))
         return;
       continue;
     }
@@ -157,7 +157,7 @@ OUTLINE void collide_edge(const Collision *collision, const Edge *edge) {
 /* The gap to a mesh may dip more than once along an edge, so the edge goes in pieces. */
 INLINE void collide_line(const Collision *collision, Vec3 from, Vec3 to, double from_radius,
                          double to_radius) {
-  int pieces = collision->target->kind == SHAPE_PLANE ? 0 : collision->target->mesh ? 4 : 1;
+  int pieces = collision->target->kind == SHAPE_PLANE ? 0 : is_mesh(collision->target) ? 4 : 1;
   for (int i = 0; i < pieces; i++) {
     double a = (double)i / pieces;
     double b = (double)(i + 1) / pieces;
@@ -235,7 +235,8 @@ INLINE bool mesh_box_is_near(const Collision *collision, const Shape *shape, con
   Nearest nearest = nearest_on_target(collision, middle, length(half) + margin);
   Vec3 n = direction_into(&collision->into_target, nearest.normal);
   return nearest.distance <
-         margin + (collision->target->mesh ? length(half) : dot(half, vec3(fabs(n.x), fabs(n.y), fabs(n.z))));
+         margin +
+             (is_mesh(collision->target) ? length(half) : dot(half, vec3(fabs(n.x), fabs(n.y), fabs(n.z))));
 }
 
 /* Returns whether any of its triangles is near. */
@@ -307,7 +308,7 @@ OUTLINE bool collide_parts(const World *world, int step, BodyPair *pair, int own
                          world->parts[own].body == pair->bodies[0] ? 1.0 : -1.0,
                          margin,
                          INFINITY};
-  if (shape->mesh)
+  if (is_mesh(shape))
     return collide_mesh(&collision, shape);
   collide_primitive(&collision, shape);
   return true;
@@ -346,7 +347,8 @@ OUTLINE void collide_pair(const World *world, int step, BodyPair *pair, double m
     return;
   for (int a = first->first_part; a < first->first_part + first->part_count; a++)
     for (int b = second->first_part; b < second->first_part + second->part_count; b++) {
-      int own = world->parts[a].shape.mesh ? a : b; /* a mesh's tree soon tells if the other needs no look */
+      int own =
+          is_mesh(&world->parts[a].shape) ? a : b; /* a mesh's tree soon tells if the other needs no look */
       int other = a + b - own;
       if (is_within_margin(world, step, other, own, margin) &&
           is_within_margin(world, step, own, other, margin) &&

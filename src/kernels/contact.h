@@ -68,7 +68,7 @@ INLINE void touch(const World *world, Contact *record, int index, int fill, Vec3
   const Shape *shape = &world->parts[contact.part].shape;
   Vec3 local = point_into(&part_frames_at(world, step)[contact.part], position);
   Nearest nearest;
-  if (shape->mesh) {
+  if (is_mesh(shape)) {
     watch(&contact, follow_probe(&world->probes[index], local, &nearest), false, tally);
   } else {
     nearest = nearest_on_primitive(shape, local);

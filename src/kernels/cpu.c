@@ -24,9 +24,7 @@ typedef struct {
   int (*count)(World *world);
 } Pass;
 
-#define PASS_NUMBER(pass, ...) PASS_##pass,
 #define PASS_ROW(pass, ...) {run_##pass, count_##pass},
-enum { UPKEEP(PASS_NUMBER) STEP(PASS_NUMBER) PASS_COUNT };
 static const Pass upkeep[] = {UPKEEP(PASS_ROW)};
 static const Pass step[] = {STEP(PASS_ROW)};
 

@@ -1,10 +1,9 @@
 /* The CUDA back end: a pass is a kernel, a team is a block, and a round is a graph. */
 #include <cuda_runtime.h>
-#include <device_launch_parameters.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "kernels/passes.h"
+#include "kernels/cuda_kernels.h"
 extern "C" {
 #include "kernels/backend.h"
 }
@@ -31,43 +30,17 @@ struct Queue {
       (queue)->failure = (call);         \
   } while (0)
 
-/* How many blocks of 1,024 threads a multiprocessor can hold. */
-#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900
-#define LARGEST_BLOCKS 2
-#else
-#define LARGEST_BLOCKS 1
-#endif
-
-/* Column x of the launch is a world, and its blocks stride over that world's items. A kernel's registers
- * allow its row's teams, or one team as large as all of them. */
-#define DEFINE_PASS(pass, items, kind, Scratch, threads, teams)                             \
-  static __global__ void __launch_bounds__(LESSER((threads) * (teams), 1024),               \
-                                           (threads) * (teams) < 2048 ? 1 : LARGEST_BLOCKS) \
-      pass##_kernel(World *worlds) {                                                        \
-    __shared__ Scratch scratch;                                                             \
-    World *world = &worlds[blockIdx.x];                                                     \
-    int count = items(world);                                                               \
-    for (int item = (int)blockIdx.y; item < count; item += (int)gridDim.y) {                \
-      team_sync();                                                                          \
-      pass(world, item, &scratch);                                                          \
-    }                                                                                       \
-  }
-UPKEEP(DEFINE_PASS)
-STEP(DEFINE_PASS)
-
 enum { WIDE_TEAM = 512 };
 
 static int team_threads(const Queue *queue, int kind, int threads, int teams) {
   const Breadth *blocks = &queue->launch.blocks;
-  bool of_grains =
-      kind == FILLED_TILES || kind == SEARCHED_TILES || kind == PLAIN_TILES || kind == VISCOUS_TILES;
+  bool of_grains = kind == FILLED_TILES || kind == PLAIN_TILES || kind == VISCOUS_TILES;
   if (kind == LARGE_FABRICS && blocks->vertices > HUGE_FABRIC)
     return WIDE_TEAM;
   /* A launch that leaves most of the GPU idle takes as long as its slowest team. */
   if (of_grains && 2 * (int64_t)queue->launch.count * blocks->items[kind] <= queue->processors)
     return LESSER(threads * teams, (int)WIDE_TEAM);
-  /* Only the long searches of meshes need so many at once. */
-  return kind == SEARCHED_TILES && blocks->items[PROBE_BATCHES] == 0 ? threads / 2 : threads;
+  return threads;
 }
 
 /* The shared memory of a team of cloth; see desk.h. The rest of a multiprocessor's serves as its cache. */
@@ -76,7 +49,9 @@ static int room_for(const Queue *queue, int kind, int threads) {
   return GREATER(queue->shared_bytes / 100 * 84 / sharers - (int)sizeof(Desk), 0);
 }
 
-static void launch_pass(Queue *queue, void (*kernel)(World *), int kind, int threads, int teams) {
+static void launch_pass(Queue *queue, int pass, int kind, int threads, int teams) {
+  const void *kernel =
+      (const void *)(queue->launch.blocks.has_meshes ? mesh_kernels : primitive_kernels)[pass];
   void *arguments[] = {&queue->launch.worlds};
   dim3 blocks(queue->launch.count, queue->launch.blocks.items[kind]);
   if (!blocks.y)
@@ -84,9 +59,9 @@ static void launch_pass(Queue *queue, void (*kernel)(World *), int kind, int thr
   threads = team_threads(queue, kind, threads, teams);
   int room = kind == SMALL_FABRICS || kind == LARGE_FABRICS ? room_for(queue, kind, threads) : 0;
   if (kind == LARGE_FABRICS)
-    CALL(queue, cudaFuncSetAttribute((const void *)kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+    CALL(queue, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                      room_for(queue, kind, WIDE_TEAM)));
-  CALL(queue, cudaLaunchKernel((const void *)kernel, blocks, dim3(threads), arguments, room, queue->stream));
+  CALL(queue, cudaLaunchKernel(kernel, blocks, dim3(threads), arguments, room, queue->stream));
 }
 
 static void capture_round(Queue *queue) {
@@ -96,7 +71,7 @@ static void capture_round(Queue *queue) {
   cudaGraph_t graph = nullptr;
   CALL(queue, cudaStreamBeginCapture(queue->stream, cudaStreamCaptureModeThreadLocal));
 #define LAUNCH_PASS(pass, items, kind, Scratch, threads, teams) \
-  launch_pass(queue, pass##_kernel, kind, threads, teams);
+  launch_pass(queue, PASS_##pass, kind, threads, teams);
   UPKEEP(LAUNCH_PASS)
   for (int i = 0; i < STEPS_PER_ROUND; i++) {
     STEP(LAUNCH_PASS)
@@ -108,7 +83,8 @@ static void capture_round(Queue *queue) {
 
 static void run(Queue *queue, World *worlds, int count, Breadth breadth, int rounds) {
   Launch last = queue->launch;
-  bool fits = queue->round && worlds == last.worlds && count == last.count;
+  bool fits = queue->round && worlds == last.worlds && count == last.count &&
+              breadth.has_meshes == last.blocks.has_meshes;
   for (int kind = 0; kind < ITEM_KINDS; kind++) {
     int blocks = breadth.items[kind] = LESSER(breadth.items[kind], 16384);
     fits &= 8 * blocks <= 9 * last.blocks.items[kind] && 3 * blocks >= 2 * last.blocks.items[kind];
@@ -132,8 +108,8 @@ static cudaError_t open_gpu(int rank_on_node, Device *device) {
   size_t total = 0;
   CALL(&setup, cudaSetDevice(device->index));
   CALL(&setup, cudaGetDeviceProperties(&properties, device->index));
-  CALL(&setup,
-       cudaFuncGetAttributes(&attributes, (const void *)step_grains_kernel)); /* built for this GPU? */
+  CALL(&setup, cudaFuncGetAttributes(
+                   &attributes, (const void *)primitive_kernels[PASS_step_grains])); /* built for this GPU? */
   CALL(&setup, cudaDeviceGetDefaultMemPool(&pool, device->index));
   CALL(&setup, cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all));
   CALL(&setup, cudaMemPoolTrimTo(pool, 0)); /* what an earlier run of this process left */

@@ -6,7 +6,7 @@
 
 /* Moduli and strengths are multiplied by a grain's volume, so a stress here is a moment of force. */
 typedef struct {
-  int32_t model; /* a MaterialModel */
+  alignas(16) int32_t model; /* a MaterialModel */
   float mass;
   float shear, bulk;
   float damping;                   /* steps: the stress leads the elastic strain by this time */

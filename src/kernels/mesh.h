@@ -290,5 +290,5 @@ OUTLINE Facets mesh_facets(const Shape *shape, Vec3 p, double reach, double gath
 
 /* Exact if it is under `reach`, and else at least that. */
 INLINE Nearest nearest_on_shape(const Shape *shape, Vec3 p, double reach) {
-  return shape->mesh ? mesh_facets(shape, p, reach, 0).items[0] : nearest_on_primitive(shape, p);
+  return is_mesh(shape) ? mesh_facets(shape, p, reach, 0).items[0] : nearest_on_primitive(shape, p);
 }

@@ -28,22 +28,25 @@ INLINE float volume_to_spread(const Material *material, const Strain *strain) {
   return exponential32(LESSER(swelling, 1.0F)) / 4;
 }
 
+typedef struct {
+  Channel sums[4];
+} SpreadScratch;
+
 /* Into the mass channel of the nodes' sums, which is free within a window. Its first step clears it. */
-INLINE void spread_volumes(World *world, int index, Arena *arena) {
+INLINE void spread_volumes(World *world, int index, SpreadScratch *scratch) {
   const Layout layout = *next_layout(world);
   const Tile *tile = &layout.tiles[index];
-  arena_clear(arena, tile, 4);
+  arena_clear(scratch->sums, tile, 4);
   team_sync();
   TEAM_FOR (i, tile->count) {
     int grain = tile->first + i;
     Tag tag = layout.tags[grain];
     Strain strain = load_strain(&layout, grain);
     float volume = volume_to_spread(&world->fills[tag.fill].material, &strain);
-    Stencil stencil = stencil_of(layout.places[grain].anchor, cuts_of(&layout, grain, tag));
-    scatter_mass(arena, &stencil, volume);
+    send_mass(scratch->sums, layout.places[grain].anchor, cuts_of(&layout, grain, tag), volume);
   }
   team_sync();
-  arena_flush(arena, world->node_sums, tile, 4);
+  arena_flush(scratch->sums, world->node_sums, tile, 4);
 }
 
 /* Bounds on the share of the space around a grain that grains fill. */
@@ -98,8 +101,8 @@ INLINE bool is_half_space(const World *world, const Shadows *shadows, int own, V
 }
 
 /* `filled` and its `slope` take no account of walls and free surfaces. */
-OUTLINE Packing packing_at(const World *world, const Shortlist *list, Vec3 position, double filled,
-                           Vec3 slope) {
+INLINE Packing packing_at(const World *world, const Shortlist *list, Vec3 position, double filled,
+                          Vec3 slope) {
   Shadows shadows;
   shadows.count = 0;
   for (int i = 0; i < list->count; i++) {
@@ -131,11 +134,11 @@ OUTLINE Packing packing_at(const World *world, const Shortlist *list, Vec3 posit
 }
 
 typedef struct {
-  Arena arena;
+  Channel volumes[3]; /* as velocities along x */
   Shortlist list;
 } PackingScratch;
 
-INLINE void load_volumes(Arena *arena, int32_t *node_sums, const Tile *tile) {
+INLINE void load_volumes(Channel *volumes, int32_t *node_sums, const Tile *tile) {
   ROLLED
   for (int twin = 0; twin <= tile->near_wall; twin++)
     TEAM_FOR (n, ARENA_NODES) {
@@ -145,15 +148,14 @@ INLINE void load_volumes(Arena *arena, int32_t *node_sums, const Tile *tile) {
                          : 0;
       UNROLL
       for (int c = 0; c < 3; c++)
-        arena->velocities[arena_index(n + twin * TWIN_OFFSET, c)] =
-            c ? 0 : float_bits((float)(sum & ~REACHED) / PACKING_UNIT);
+        volumes[c].at[n + twin * TWIN_OFFSET] = c ? 0 : float_bits((float)(sum & ~REACHED) / PACKING_UNIT);
     }
 }
 
 INLINE void compare_volumes(World *world, int index, PackingScratch *scratch) {
   const Layout layout = *next_layout(world);
   const Tile *tile = &layout.tiles[index];
-  load_volumes(&scratch->arena, world->node_sums, tile);
+  load_volumes(scratch->volumes, world->node_sums, tile);
   shortlist_parts(&scratch->list, world, tile, WALL_SHADOW);
   TEAM_FOR (i, tile->count) {
     int grain = tile->first + i;
@@ -163,7 +165,7 @@ INLINE void compare_volumes(World *world, int index, PackingScratch *scratch) {
     if (material->model != MODEL_GRANULAR || strain.plastic_strain < FLOWED)
       continue;
     Stencil stencil = stencil_of(layout.places[grain].anchor, cuts_of(&layout, grain, tag));
-    Affine filled = interpolate(&stencil, &scratch->arena, NULL, NULL);
+    Affine filled = interpolate(&stencil, scratch->volumes, NULL, NULL);
     Packing packing = packing_at(
         world, &scratch->list, grain_position(corner_of(tile->index), &layout.places[grain]),
         filled.value.at[0], vec3(filled.slope[0].at[0], filled.slope[1].at[0], filled.slope[2].at[0]));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/arena.h"
+#include "kernels/arrival.h"
 
 enum { POOLS = 2 * TILE_NODES }; /* a cell's, and that of its grains beyond a wall */
 
@@ -27,20 +28,20 @@ INLINE void add_to_pool(Pools *pools, const Stencil *stencil, float volume, cons
   team_add(&pools->compliance[pool], (uint32_t)compliance);
 }
 
-/* Sums the volume strain that each cell's grains would have after this step. */
-INLINE void pool_volumes(Pools *pools, const Arena *arena, const Layout *layout, const Tile *tile,
-                         const Fill *fills) {
+/* Sums the volume strain that each cell's grains would have after this step. `next` is the member's first. */
+INLINE void pool_volumes(Pools *pools, const Channel *velocities, const Layout *layout, const Tile *tile,
+                         const Fill *fills, Arrival next) {
   team_clear(pools, sizeof *pools);
   team_sync();
-  TEAM_FOR (i, tile->count) {
-    int grain = tile->first + i;
-    Tag tag = layout->tags[grain];
-    Stencil stencil = stencil_of(layout->places[grain].anchor, cuts_of(layout, grain, tag));
-    float volume = load_strain(layout, grain).volume;
-    float compliance = fills[tag.fill].material.compliance;
+  while (next.item < tile->count) {
+    Arrival arrival = next;
+    float volume = load_strain(layout, tile->first + arrival.item).volume;
+    float compliance = fills[tag_on(arrival).fill].material.compliance;
+    next = arrival_of(layout, tile, arrival.item + team_size());
     if (compliance == 0)
       continue;
-    Affine velocity = gather(arena, &stencil);
+    Stencil stencil = stencil_of(arrival.anchor, cuts_on(arrival));
+    Affine velocity = gather(velocities, &stencil);
     add_to_pool(pools, &stencil, volume, &velocity, compliance);
   }
   team_sync();

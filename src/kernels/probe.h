@@ -25,7 +25,7 @@ INLINE void probe_meshes(World *world, int index, const void *scratch) {
     int contact = index * PROBE_BATCH + i;
     const Shape *shape = &world->parts[current_layout(world)->contacts[contact].part].shape;
     Probe *probe = &world->probes[contact];
-    if (!shape->mesh)
+    if (!is_mesh(shape))
       continue;
     double moved = length(subtract(probe->point, probe->asked));
     bool due = moved > PROBE_TRAVEL || (world->step - world->window_start) % STEPS_PER_SEARCH == 0;

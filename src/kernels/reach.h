@@ -51,16 +51,19 @@ INLINE void shortlist_parts(Shortlist *list, const World *world, const Tile *til
 typedef struct {
   int contacts;
   bool near_wall;
+  Nearest sighted; /* see World.sighted_wall */
 } Surroundings;
 
 /* Counts the parts within reach of a grain and, unless `contacts` is NULL, starts a contact with each. */
 INLINE Surroundings survey_parts(const World *world, const Shortlist *list, Vec3 position,
                                  Contact *contacts) {
-  Surroundings found = {0, false};
+  Surroundings found = {0, false, nearest_of(INFINITY, splat(0))};
   for (int i = 0; i < list->count; i++) {
     int part = list->parts[i];
     Nearest nearest =
         nearest_on_part(world, world->step, part, position, contacts ? CONTACT_REACH : STENCIL_REACH);
+    if (part == world->sighted_wall)
+      found.sighted = nearest;
     found.near_wall |= is_near_wall(world, part, nearest);
     if (nearest.distance >= (world->parts[part].is_still ? STILL_REACH : CONTACT_REACH))
       continue;

@@ -82,6 +82,9 @@ INLINE void count_grains(World *world, int index, CountScratch *scratch) {
     tag.next_contact_count = (uint8_t)found.contacts;
     tag.flags = (tag.flags & ~NEXT_NEAR_WALL) | (found.near_wall ? NEXT_NEAR_WALL : 0);
     tags[i] = tag;
+    if (WITH_MESHES && found.near_wall && world->sighted_wall >= 0)
+      world->sightings[tile.first + i] =
+          sighting_of(world, world->sighted_wall, found.sighted, address.tile, &address.place);
     if (found.contacts)
       team_add(&stayers->contacts, (uint32_t)found.contacts);
     uint32_t anchor = address.place.anchor;
@@ -162,33 +165,54 @@ INLINE void allot_tiles(World *world, int index, const void *scratch) {
   }
 }
 
-/* Gives each grain its seat in its new tile. Within each group, one grain of each bank comes in turn, so that
- * a warp's accesses do not collide. */
+/* Within each group, one grain of each bank comes in turn, so that a warp's accesses do not collide. */
+INLINE int take_seat(Slot *slot, const Tile *tile, int group, int own_bank) {
+  int turn = atomic_add32(&slot->seated[group][own_bank], 1);
+  int seat = tile->first + (group ? tile->near_count : 0);
+  UNROLL
+  for (int bank = 0; bank < BANKS; bank++)
+    seat += LESSER(slot->counts[group][bank], turn + (bank < own_bank));
+  return seat;
+}
+
+INLINE Tag tag_after_remap(Tag tag) {
+  Tag next = {tag.fill, tag.next_contact_count, 0,
+              (uint8_t)((tag.flags & -CROWDING) | (tag.flags & NEXT_NEAR_WALL ? NEAR_WALL : 0))};
+  return next;
+}
+
+/* Takes each grain of an old tile to its seat in its new one. */
 INLINE void seat_grains(World *world, int index, const void *scratch) {
   (void)scratch;
-  const Layout *layout = current_layout(world);
-  const Tile tile = layout->tiles[index];
-  const Place *places = layout->places + tile.first;
-  const Tag *tags = layout->tags + tile.first;
-  const Tile *next_tiles = next_layout(world)->tiles;
-  int32_t *sources = world->sources;
+  const Layout *old = current_layout(world);
+  const Layout *layout = next_layout(world);
+  const Tile tile = old->tiles[index];
   Slot *home = find_slot(world, tile_key(tile.index, 0), false);
+  uint32_t spans = 0; /* of those that stay */
   TEAM_FOR (i, tile.count) {
-    int group = group_of(tags[i]);
-    Address address = address_of(world, &tile, places[i]);
+    int source = tile.first + i;
+    Tag tag = old->tags[source];
+    Strain strain = load_strain(old, source);
+    int id = old->ids[source];
+    Address address = address_of(world, &tile, old->places[source]);
     if (!in_grid(world, address_position(&address))) {
       atomic_add32(&world->escaped, 1);
       continue;
     }
     Slot *slot = stays_in(&tile, &address) ? home : find_slot(world, tile_key(address.tile, 0), false);
-    int own = bank_of(address.place.anchor);
-    int turn = atomic_add32(&slot->seated[group][own], 1);
-    int seat = next_tiles[slot->tile].first + (group ? slot->total : 0);
-    UNROLL
-    for (int bank = 0; bank < BANKS; bank++) {
-      int count = slot->counts[group][bank];
-      seat += LESSER(count, turn + (bank < own)) - group * count;
-    }
-    sources[seat] = tile.first + i;
+    int grain = take_seat(slot, &layout->tiles[slot->tile], group_of(tag), bank_of(address.place.anchor));
+    if (slot == home)
+      spans |= spans_of(address.place.anchor);
+    else
+      atomic_mark(&layout->tiles[slot->tile].spans, spans_of(address.place.anchor));
+    layout->places[grain] = address.place;
+    layout->tags[grain] = tag_after_remap(tag);
+    layout->ids[grain] = id;
+    store_strain(layout, grain, strain);
+    world->sources[grain] = source;
   }
+  if (spans)
+    atomic_mark(&layout->tiles[home->tile].spans, spans);
+  if (home && team_rank() == 0)
+    home->former = index;
 }

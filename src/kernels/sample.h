@@ -147,12 +147,16 @@ INLINE bool sample_is_last(const World *world) {
   return world->divergence || world->sample + 1 == world->sample_count;
 }
 
-INLINE void sample_grains(World *world, int index, Arena *arena) {
+typedef struct {
+  Channel velocities[3];
+} SampleScratch;
+
+INLINE void sample_grains(World *world, int index, SampleScratch *scratch) {
   const Layout *layout = current_layout(world);
   const Tile *tile = &layout->tiles[index];
   if (world->window == 0)
     return;
-  arena_load(arena, world->nodes, tile);
+  arena_load(scratch->velocities, world->nodes, tile);
   team_sync();
   FillSample own;
   memset(&own, 0, sizeof own);
@@ -164,7 +168,7 @@ INLINE void sample_grains(World *world, int index, Arena *arena) {
     Tag tag = layout->tags[grain];
     const Fill *fill = &world->fills[tag.fill];
     Stencil stencil = stencil_of(place.anchor, cuts_of(layout, grain, tag));
-    Affine velocity = gather(arena, &stencil);
+    Affine velocity = gather(scratch->velocities, &stencil);
     if (sample_is_last(world)) {
       int64_t digest = (int64_t)grain_digest(layout, tile, grain, &velocity);
       atomic_add64(&world->digest, digest);

@@ -10,6 +10,13 @@ typedef struct {
   const struct Mesh *mesh; /* then half.x is its scale, and half.y half the thickness of an open one */
 } Shape;
 
+/* A GPU's kernels are also built without meshes, whose searches cost registers even where none is made. */
+#ifndef WITH_MESHES
+#define WITH_MESHES 1
+#endif
+
+INLINE bool is_mesh(const Shape *shape) { return WITH_MESHES && shape->mesh; }
+
 typedef struct {
   double distance; /* negative inside */
   Vec3 normal;     /* outward, of unit length */

@@ -12,6 +12,11 @@
 
 typedef uint32_t __attribute__((may_alias)) Word;
 
+/* What a GPU moves in one instruction. */
+typedef struct __attribute__((may_alias)) {
+  alignas(16) uint32_t words[4];
+} Chunk;
+
 /* A long function that a whole team calls. A GPU inlines it: behind a call, each load costs two more
  * instructions, and a barrier may find a warp apart. */
 #ifdef __CUDACC__
@@ -174,29 +179,6 @@ INLINE void crowd_add(int64_t *target, const int64_t *values, int count) {
 
 #endif
 
-/* The running maximum of numbers that are not negative, whose bits sort as they do. It starts at zero. */
-typedef struct {
-  uint64_t bits;
-} Peak;
-
-INLINE void peak_raise(Peak *peak, double value) {
-  if (value > 0)
-    atomic_raise(&peak->bits, double_bits(value));
-}
-
-INLINE double peak_value(Peak peak) { return double_from_bits(peak.bits); }
-
-/* The same, called by every member of a team. */
-INLINE void peak_raise_together(Peak *peak, float value) {
-#if __CUDA_ARCH__ >= 800
-  double most = float_from_bits(__reduce_max_sync(~0U, float_bits(value)));
-  if (team_rank() % 32 == 0)
-    atomicMax((unsigned long long *)&peak->bits, double_bits(most));
-#else
-  peak_raise(peak, value);
-#endif
-}
-
 /* Sets bits in a word of this team's own. */
 INLINE void team_mark(uint32_t *target, uint32_t bits) {
 #ifdef __CUDA_ARCH__
@@ -206,62 +188,12 @@ INLINE void team_mark(uint32_t *target, uint32_t bits) {
 #endif
 }
 
-/* Whether it holds for any thread that runs in step with this one. Where two ways give the same result, they
- * can then all take the same. */
-INLINE bool any_nearby(bool condition) {
-#ifdef __CUDA_ARCH__
-  return __any_sync(__activemask(), condition);
-#else
-  return condition;
-#endif
-}
-
-/* The same, called by all of them, and it brings them back into step. */
-INLINE bool any_in_step(bool condition) {
-#ifdef __CUDA_ARCH__
-  return __any_sync(~0U, condition);
-#else
-  return condition;
-#endif
-}
-
 INLINE int lowest_bit(uint32_t bits) {
 #ifdef __CUDA_ARCH__
   return __ffs((int)bits) - 1;
 #else
   return __builtin_ctz(bits);
 #endif
-}
-
-/* Hands out a list to those that run in step, a batch at a time, so that none waits long for a slow one.
- * `taken` is the team's own, and starts at team_size(); a member's first item is its rank. */
-INLINE int team_next(int *taken) {
-#ifdef __CUDA_ARCH__
-  int lane = team_rank() % 32;
-  return __shfl_sync(~0U, lane ? 0 : atomicAdd(taken, 32), 0) + lane;
-#else
-  return (*taken)++;
-#endif
-}
-
-/* The first item of the batch that holds this one. */
-INLINE int batch_start(int item) { return item - team_rank() % 32; }
-
-/* Starts to bring in what will soon be read. */
-INLINE void prefetch(const void *address) {
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-#else
-  (void)address;
-#endif
-}
-
-/* The same value, but the compiler recomputes what follows from it, and so frees registers until then. */
-INLINE uint32_t afresh(uint32_t value) {
-#ifdef __CUDA_ARCH__
-  asm volatile("" : "+r"(value));
-#endif
-  return value;
 }
 
 INLINE void team_clear(void *target, int bytes) {

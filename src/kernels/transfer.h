@@ -15,19 +15,9 @@ enum {
   ARENA_ROOM = TWIN_OFFSET + ARENA_NODES
 };
 
-/* The fourth channel of sums lies over the velocities, which no pass needs together with it. */
 typedef struct {
-  alignas(16) Word sums[3 * ARENA_ROOM];
-  Word velocities[3 * ARENA_ROOM];
-} Arena;
-
-/* Adding this rounds a float under 2^22 to an integer, and leaves that integer in its low bits. */
-#define ROUNDER 0x1.8p23F
-#define ROUNDER_BITS 0x4b400000U
-
-INLINE Word *arena_sums(const Arena *arena) { return (Word *)arena; }
-
-INLINE int arena_index(int node, int channel) { return node + channel * ARENA_ROOM; }
+  alignas(16) Word at[ARENA_ROOM];
+} Channel;
 
 typedef struct {
   float weights[3][3]; /* axis, node */
@@ -89,18 +79,17 @@ INLINE Word *copied_word(const Stencil *stencil, int node, int channel) {
   return stencil->copy + (4 * node + channel) * stencil->pitch;
 }
 
-INLINE Triple node_velocity(const Arena *arena, const Stencil *stencil, int node) {
+INLINE Triple node_velocity(const Channel *velocities, const Stencil *stencil, int node) {
   Triple velocity;
   UNROLL
   for (int c = 0; c < 3; c++)
-    velocity.at[c] = float_from_bits(stencil->pitch ? *copied_word(stencil, node, c)
-                                                    : arena->velocities[arena_index(node, c)]);
+    velocity.at[c] =
+        float_from_bits(stencil->pitch ? *copied_word(stencil, node, c) : velocities[c].at[node]);
   return velocity;
 }
 
-INLINE Word *node_sum(Arena *arena, const Stencil *stencil, int node, int channel) {
-  return stencil->pitch ? copied_word(stencil, node, channel)
-                        : &arena_sums(arena)[arena_index(node, channel)];
+INLINE Word *node_sum(Channel *sums, const Stencil *stencil, int node, int channel) {
+  return stencil->pitch ? copied_word(stencil, node, channel) : &sums[channel].at[node];
 }
 
 /* To the nearest integer. */
@@ -120,7 +109,8 @@ INLINE void accumulate(int i, float weight, Triple value, Triple *sum, Triple *m
 }
 
 /* Velocity and its gradient: straight from the grid if a tile is given, or else from the arena. */
-INLINE Affine interpolate(const Stencil *stencil, const Arena *arena, const Node *nodes, const Tile *tile) {
+INLINE Affine interpolate(const Stencil *stencil, const Channel *velocities, const Node *nodes,
+                          const Tile *tile) {
   const float(*w)[3] = stencil->weights;
   const Triple zero = triple(0, 0, 0);
   Affine field = {zero, {zero, zero, zero}};
@@ -137,7 +127,7 @@ INLINE Affine interpolate(const Stencil *stencil, const Arena *arena, const Node
       for (int i = 2; i >= 0; i--) {
         Triple velocity;
         if (!tile) {
-          velocity = node_velocity(arena, stencil, arena_node_at(stencil, i, j, k));
+          velocity = node_velocity(velocities, stencil, arena_node_at(stencil, i, j, k));
         } else {
           Node node = nodes[grid_node_at(tile, stencil, i, j, k)];
           velocity = triple_of(node.velocity);
@@ -157,11 +147,11 @@ INLINE Affine interpolate(const Stencil *stencil, const Arena *arena, const Node
   return field;
 }
 
-INLINE Affine gather(const Arena *arena, const Stencil *stencil) {
+INLINE Affine gather(const Channel *velocities, const Stencil *stencil) {
   Stencil uncut = *stencil;
   uncut.cuts = 0;
-  return any_nearby(stencil->cuts) ? interpolate(stencil, arena, NULL, NULL)
-                                   : interpolate(&uncut, arena, NULL, NULL);
+  return any_nearby(stencil->cuts) ? interpolate(stencil, velocities, NULL, NULL)
+                                   : interpolate(&uncut, velocities, NULL, NULL);
 }
 
 /* No node's share of the field is larger than this. */
@@ -221,7 +211,7 @@ INLINE void scatter_wide(World *world, const Tile *tile, const Stencil *stencil,
 
 /* Adds each node's share of the field, whose share_bound is under ARENA_LIMIT, as an integer.
  * Small shares mostly round down, which would drag a remap. With `whole`, the middle node makes up for it. */
-INLINE void scatter(Arena *arena, const Stencil *stencil, const Affine *field, bool whole) {
+INLINE void scatter(Channel *sums, const Stencil *stencil, const Affine *field, bool whole) {
   uint32_t total[3] = {0, 0, 0};
   const float(*w)[3] = stencil->weights;
   Triple middle = triple_fma(1 - stencil->offset[0], field->slope[0], field->value);
@@ -238,7 +228,7 @@ INLINE void scatter(Arena *arena, const Stencil *stencil, const Affine *field, b
         UNROLL
         for (int c = 0; c < 3; c++) {
           uint32_t share = share_of(w[0][i] * (w[1][j] * w[2][k]), value.at[c]);
-          team_add(node_sum(arena, stencil, node, c), share);
+          team_add(node_sum(sums, stencil, node, c), share);
           total[c] += share;
         }
       }
@@ -247,13 +237,13 @@ INLINE void scatter(Arena *arena, const Stencil *stencil, const Affine *field, b
   UNROLL
   for (int c = 0; c < 3; c++)
     if (whole)
-      team_add(node_sum(arena, stencil, arena_node_at(stencil, 1, 1, 1), c),
+      team_add(node_sum(sums, stencil, arena_node_at(stencil, 1, 1, 1), c),
                (uint32_t)(int32_t)rintf(field->value.at[c]) - total[c]);
 }
 
 /* A node whose share rounds to nothing is marked, since the step must still take any force that it is sent.
  * Rounding the share up instead would be a drag. */
-INLINE void scatter_mass(Arena *arena, const Stencil *stencil, float mass) {
+INLINE void scatter_mass(Channel *sums, const Stencil *stencil, float mass) {
   const float(*w)[3] = stencil->weights;
   uint32_t rest = (uint32_t)rintf(mass * MASS_SCALE);
   UNROLL
@@ -263,18 +253,28 @@ INLINE void scatter_mass(Arena *arena, const Stencil *stencil, float mass) {
     float weight = w[0][n % 3] * (w[1][n / 3 % 3] * w[2][n / 9]);
     uint32_t share = share_of(weight, mass * MASS_SCALE);
     int node = arena_node_at(stencil, n % 3, n / 3 % 3, n / 9);
-    team_add(node_sum(arena, stencil, node, 3), share);
+    team_add(node_sum(sums, stencil, node, 3), share);
     if (share == 0 && weight > 0)
-      team_mark(node_sum(arena, stencil, node, 3), REACHED);
+      team_mark(node_sum(sums, stencil, node, 3), REACHED);
     rest -= share;
   }
-  team_add(node_sum(arena, stencil, arena_node_at(stencil, 1, 1, 1), 3), rest);
+  team_add(node_sum(sums, stencil, arena_node_at(stencil, 1, 1, 1), 3), rest);
+}
+
+INLINE void send_mass(Channel *sums, uint32_t anchor, uint32_t cuts, float mass) {
+  Stencil stencil = stencil_of(afresh(anchor), afresh(cuts));
+  Stencil uncut = stencil;
+  uncut.cuts = 0;
+  if (any_nearby(cuts))
+    scatter_mass(sums, &stencil, mass);
+  else
+    scatter_mass(sums, &uncut, mass);
 }
 
 INLINE bool fits_arena(float bound, float scale) { return bound * scale < ARENA_LIMIT; }
 
 /* Scatters a field of any size. `bound` is its share_bound. */
-INLINE void scatter_scaled(Arena *arena, World *world, const Tile *tile, uint32_t anchor, uint32_t cuts,
+INLINE void scatter_scaled(Channel *sums, World *world, const Tile *tile, uint32_t anchor, uint32_t cuts,
                            Affine field, float bound, float scale, bool whole) {
   field = affine_scaled(field, scale);
   Stencil stencil = stencil_of(afresh(anchor), afresh(cuts));
@@ -282,8 +282,8 @@ INLINE void scatter_scaled(Arena *arena, World *world, const Tile *tile, uint32_
   uncut.cuts = 0;
   if (!fits_arena(bound, scale))
     scatter_wide(world, tile, &stencil, &field);
-  else if (whole || any_nearby(cuts))
-    scatter(arena, &stencil, &field, whole);
+  else if (any_nearby(cuts))
+    scatter(sums, &stencil, &field, whole);
   else
-    scatter(arena, &uncut, &field, whole);
+    scatter(sums, &uncut, &field, whole);
 }

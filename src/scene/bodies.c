@@ -45,6 +45,7 @@ Status plan_bodies(Scene *scene, Pool *pool, Error *error) {
     parts += scene->regions[r].count;
   world->bodies = POOL_NEW(pool, Body, world->body_count);
   world->parts = POOL_NEW(pool, Part, parts);
+  world->sighted_wall = -1;
   for (int b = 0; b < world->body_count; b++) {
     const BodySpec *spec = &scene->spec->bodies.items[b];
     const BodySetup *setup = &scene->bodies[b];
@@ -66,6 +67,8 @@ Status plan_bodies(Scene *scene, Pool *pool, Error *error) {
       part->is_still = !setup->moves && !spec->drive.entry.node;
       world->has_walls |= world->fill_count && part->core < INFINITY;
       world->has_meshes |= world->fill_count && part->shape.mesh;
+      if (world->sighted_wall < 0 && part->core < INFINITY && part->shape.mesh)
+        world->sighted_wall = world->part_count - 1;
     }
   }
   return plan_regions(scene, pool, error);

@@ -1,7 +1,7 @@
 #include "check.h"
 #include "kernels/arena.h"
 
-static Arena arena;
+static Channel arena[3];
 
 static uint32_t random_anchor(uint64_t *seed) {
   *seed = hash_word(*seed, 1);
@@ -34,10 +34,10 @@ TEST(gather_gives_back_an_affine_field) {
       for (int axis = 0; axis < 3; axis++)
         v = triple_fma((float)component(from_anchor(anchor, n), axis), field.slope[axis], v);
       for (int c = 0; c < 3; c++)
-        arena.velocities[arena_index(n, c)] = float_bits(v.at[c]);
+        arena[c].at[n] = float_bits(v.at[c]);
     }
     Stencil stencil = stencil_of(anchor, 0);
-    Affine gathered = gather(&arena, &stencil);
+    Affine gathered = gather(arena, &stencil);
     assert_near(distance(gathered.value, vec3_of_triple(field.value)), 0, 1e-6);
     for (int axis = 0; axis < 3; axis++)
       assert_near(distance(gathered.slope[axis], vec3_of_triple(field.slope[axis])), 0, 1e-5);
@@ -51,13 +51,12 @@ TEST(scatter_keeps_the_total_and_its_moments_within_its_bound) {
     Affine field = random_field(&seed, 1);
     field = affine_scaled(field, 0.999F * ARENA_LIMIT / share_bound(&field));
     Stencil stencil = stencil_of(anchor, 0);
-    arena_clear(&arena, &(Tile){0}, 3);
-    scatter(&arena, &stencil, &field, trial % 2);
+    arena_clear(arena, &(Tile){0}, 3);
+    scatter(arena, &stencil, &field, trial % 2);
     Vec3 total = splat(0);
     Vec3 moments[3] = {{0}};
     for (int n = 0; n < ARENA_NODES; n++) {
-      const int32_t *sums = (const int32_t *)&arena.sums[n];
-      Vec3 share = vec3(sums[arena_index(0, 0)], sums[arena_index(0, 1)], sums[arena_index(0, 2)]);
+      Vec3 share = vec3((int32_t)arena[0].at[n], (int32_t)arena[1].at[n], (int32_t)arena[2].at[n]);
       total = add(total, share);
       for (int axis = 0; axis < 3; axis++)
         moments[axis] = add_scaled(moments[axis], share, 4 * component(from_anchor(anchor, n), axis));

@@ -171,7 +171,7 @@ INLINE double convex_time_apart(const Pair *pair, const Approach *at, double dis
 }
 
 OUTLINE double time_apart(const Pair *pair, const Approach *at, double distance) {
-  if (has_shape(pair) && pair->shape->mesh)
+  if (has_shape(pair) && is_mesh(pair->shape))
     return (at->distance - distance) / (length(subtract(pair->to[0], pair->from[0])) + 1e-300);
   return convex_time_apart(pair, at, distance);
 }

@@ -6,13 +6,15 @@
 
 #define SETTLING_DRAG 20.0 /* over the whole of the settling */
 
-INLINE double drag_on(const World *world, int vertex) {
-  return cloth_of(&world->fabric, vertex)->drag + (world->step < 0 ? SETTLING_DRAG / world->settle_steps : 0);
+/* What ties a vertex to its target. */
+INLINE double tie_of(const World *world, ClothVertex own) {
+  double drag =
+      world->fabric.cloths[own.cloth].drag + (world->step < 0 ? SETTLING_DRAG / world->settle_steps : 0);
+  return own.mass * (inertia_share(world) + drag);
 }
 
-/* What ties a vertex to its target. */
 INLINE double inertia_of(const World *world, int vertex) {
-  return world->fabric.vertices[vertex].mass * (inertia_share(world) + drag_on(world, vertex));
+  return tie_of(world, world->fabric.vertices[vertex]);
 }
 
 /* Sets the `trial` of each contact that several vertices share. A vertex tries its own as it needs them. */
@@ -30,26 +32,48 @@ INLINE void try_shared_contacts(const World *world) {
   team_sync();
 }
 
-INLINE Vec3 inertial_gradient(const World *world, int vertex) {
-  const Fabric *fabric = &world->fabric;
-  return scale(subtract(fabric->positions[vertex], fabric->targets[vertex]), inertia_of(world, vertex));
+/* What a vertex starts from. A GPU asks for all of it at once, and waits once. */
+typedef struct {
+  Span span;
+  int first; /* of its entries */
+  double inertia;
+  Vec3 gradient; /* of that inertia */
+} Footing;
+
+INLINE int entry_in(const Fabric *fabric, Span span, int i) {
+  return i < span.count ? current_list(fabric)->entries[span.first + i] : 0;
 }
+
+INLINE Footing footing_of(const World *world, int vertex) {
+  const Fabric *fabric = &world->fabric;
+  Span span = current_list(fabric)->spans[vertex];
+  Vec3 target = fabric->targets[vertex];
+  ClothVertex own = fabric->vertices[vertex];
+  Footing footing = {span, entry_in(fabric, span, 0), tie_of(world, own), splat(0)};
+  footing.gradient = scale(subtract(fabric->positions[vertex], target), footing.inertia);
+  return footing;
+}
+
+#define FOR_FOOTING(entry, fabric, footing)                          \
+  for (int i = 0, entry = (footing).first; i < (footing).span.count; \
+       entry = entry_in(fabric, (footing).span, ++i))
 
 /* Sets a vertex's gradient, and the `trial` of the contacts that are its alone. It returns the gradient's
  * square over its mass, which is the measure of a residual. The vertices must be pulled, and shared contacts
  * tried. */
 INLINE double weigh_vertex(const World *world, int vertex) {
   const Fabric *fabric = &world->fabric;
-  Vec3 gradient = add(inertial_gradient(world, vertex), fabric->elastic[vertex]);
-  FOR_ENTRIES (entry, fabric, vertex) {
-    if (is_alone(fabric, *entry)) {
-      ClothContact contact = lone_contact(fabric, *entry);
+  Vec3 elastic = fabric->elastic[vertex];
+  Footing footing = footing_of(world, vertex);
+  Vec3 gradient = add(footing.gradient, elastic);
+  FOR_FOOTING (entry, fabric, footing) {
+    if (is_alone(fabric, entry)) {
+      ClothContact contact = lone_contact(fabric, entry);
       contact.trial = try_contact(world, &contact);
-      STORE_CONTACT(current_list(fabric), *entry >> 2, &contact, trial, trial);
+      STORE_CONTACT(current_list(fabric), entry >> 2, &contact, trial, trial);
       gradient = add_scaled(gradient, contact.trial.force, -contact.weights[0]);
     } else {
-      gradient =
-          add_scaled(gradient, entry_contact(fabric, *entry).trial.force, -entry_weight(fabric, *entry));
+      gradient = add_scaled(gradient, entry_contact(fabric, entry).trial.force, -entry_weight(fabric, entry));
     }
   }
   fabric->gradients[vertex] = gradient;
@@ -85,27 +109,40 @@ INLINE Bowl add_contact(Bowl bowl, const ClothContact *contact, Trial trial, dou
 /* One Newton step of one vertex. */
 INLINE void relax_vertex(const World *world, int vertex) {
   const Fabric *fabric = &world->fabric;
-  Bowl bowl = {inertial_gradient(world, vertex), diagonal_tensor(splat(inertia_of(world, vertex)))};
-  FOR_ENTRIES (entry, fabric, vertex)
-    if (is_alone(fabric, *entry)) {
-      ClothContact contact = lone_contact(fabric, *entry);
+  Footing footing = footing_of(world, vertex);
+  Bowl bowl = {footing.gradient, diagonal_tensor(splat(footing.inertia))};
+  FOR_FOOTING (entry, fabric, footing)
+    if (is_alone(fabric, entry)) {
+      ClothContact contact = lone_contact(fabric, entry);
       bowl = add_contact(bowl, &contact, try_contact(world, &contact), contact.weights[0]);
     } else {
-      ClothContact contact = entry_contact(fabric, *entry);
-      bowl = add_contact(bowl, &contact, contact.trial, entry_weight(fabric, *entry));
+      ClothContact contact = entry_contact(fabric, entry);
+      bowl = add_contact(bowl, &contact, contact.trial, entry_weight(fabric, entry));
     }
   bowl = add_elements(bowl, fabric, vertex);
   fabric->positions[vertex] =
       subtract(fabric->positions[vertex], tensor_apply(tensor_inverse(bowl.block), bowl.gradient));
 }
 
+INLINE int vertex_in_turn(const Fabric *fabric, int turn) {
+  return fabric->by_colour[LESSER(turn, fabric->vertex_count - 1)];
+}
+
+/* Each member reads which vertex is its next before it relaxes the present one. */
 STAGE void sweep_vertices(const World *world) {
   const Fabric *fabric = &world->fabric;
   try_shared_contacts(world);
+  int next = vertex_in_turn(fabric, team_rank());
   for (int colour = 0; colour < fabric->colour_count; colour++) {
-    int first = fabric->colour_starts[colour];
-    TEAM_FOR (i, fabric->colour_starts[colour + 1] - first)
-      relax_vertex(world, fabric->by_colour[first + i]);
+    int end = fabric->colour_starts[colour + 1];
+    int first = fabric->colour_starts[colour] + team_rank();
+    if (first >= end)
+      next = vertex_in_turn(fabric, end + team_rank());
+    for (int turn = first; turn < end; turn += team_size()) {
+      int vertex = next;
+      next = vertex_in_turn(fabric, turn + team_size() < end ? turn + team_size() : end + team_rank());
+      relax_vertex(world, vertex);
+    }
     team_sync();
   }
 }

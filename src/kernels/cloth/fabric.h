@@ -4,6 +4,7 @@
 #include "kernels/body.h"
 #include "kernels/cloth/contacts.h"
 #include "kernels/mesh.h"
+#include "kernels/peak.h"
 
 typedef struct {
   int32_t first, count; /* of its vertices */

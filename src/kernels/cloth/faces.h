@@ -119,9 +119,9 @@ OUTLINE void meet_triangle(World *world, int triangle, int part) {
   for (int c = 0; c < 3; c++)
     facing.swept =
         bounds_union(facing.swept, bounds_around(facing.scrap.from[c], facing.scrap.to[c], margin));
-  if (!shape->mesh)
+  if (!is_mesh(shape))
     meet_primitive(world, &facing, shape);
-  for (int box = shape->mesh != NULL; box;) {
+  for (int box = is_mesh(shape); box;) {
     bool near = bounds_meet(facing.swept, mesh_box_bounds(shape, box));
     if (near && box >= shape->mesh->leaf_count)
       for (int t = leaf_start(shape->mesh, box); t < leaf_start(shape->mesh, box + 1); t++)
@@ -136,7 +136,7 @@ STAGE void meet_faces(World *world, int part) {
   TEAM_FOR (t, fabric->triangle_count) {
     Scrap scrap = scrap_of(world, part, fabric->patches[t].corners, 3);
     if (may_meet(world, scrap.vertices, 3, part) &&
-        (shape->mesh || !lies_clear_of(shape, &scrap, face_margin(fabric, &scrap))))
+        (is_mesh(shape) || !lies_clear_of(shape, &scrap, face_margin(fabric, &scrap))))
       meet_triangle(world, t, part);
   }
 }

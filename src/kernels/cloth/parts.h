@@ -103,7 +103,7 @@ OUTLINE void follow_vertex(World *world, int vertex, int part) {
   Vec3 entry = passage.is_hit ? passage.end.normal : passage.start.normal;
   bool crossed = passage.touches && dot(entry, approach_at(&pair, 1, reach).normal) < -0.5;
   list_passage(world, &scrap, 0, &pair, &passage, contact_key(MEET_VERTEX_PART, vertex, 4 * part), crossed);
-  if (!shape->mesh)
+  if (!is_mesh(shape))
     return;
   Facets facets =
       mesh_facets(shape, pair_point(&pair, 0, passage.end.time), reach, CONTACT_MARGIN * thickness);
@@ -170,14 +170,14 @@ STAGE bool meet_vertices(World *world, int part) {
   const Fabric *fabric = &world->fabric;
   const Shape *shape = &world->parts[part].shape;
   Vec3 point = point_into(&part_frames_at(world, world->step)[part], fabric->starts[0]);
-  Nearest nearest = shape->mesh ? nearest_of(-INFINITY, splat(0)) : nearest_on_primitive(shape, point);
+  Nearest nearest = is_mesh(shape) ? nearest_of(-INFINITY, splat(0)) : nearest_on_primitive(shape, point);
   bool clear = true;
   TEAM_FOR (i, fabric->vertex_count) {
     int32_t vertex = fabric->by_colour[i]; /* so that a sweep finds its contacts side by side */
     Scrap scrap = scrap_of(world, part, &vertex, 1);
     clear &= lies_before(&scrap, point, nearest, face_margin(fabric, &scrap));
     if (!lies_before(&scrap, point, nearest, CONTACT_MARGIN * part_thickness(fabric, &scrap)) &&
-        may_meet(world, &vertex, 1, part) && (shape->mesh || !meet_vertex_at_once(world, &scrap)))
+        may_meet(world, &vertex, 1, part) && (is_mesh(shape) || !meet_vertex_at_once(world, &scrap)))
       follow_vertex(world, vertex, part);
   }
   return shape->kind == SHAPE_PLANE || !team_any(!clear);

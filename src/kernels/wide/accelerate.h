@@ -1,7 +1,7 @@
 /* step_nodes, a row of nodes at a time. */
 #pragma once
 
-#include "kernels/step.h"
+#include "kernels/nodes.h"
 #include "kernels/wide/rows.h"
 #include "kernels/wide/wide.h"
 

@@ -4,7 +4,7 @@
 #include "kernels/wide/bundle.h"
 #include "kernels/wide/wide.h"
 
-/* As an Arena, but a node's channels lie together. */
+/* As an arena, but a node's channels lie together. */
 typedef struct {
   Record nodes[ARENA_ROOM];
 } WideArena;
