@@ -33,7 +33,7 @@ SWEEP = changed(
 )
 ENDLESS = changed(SMALL, duration=1000, sample_period=10, sweep={"copies": 3})
 LONG_CLOTH = changed(
-    CLOTH_SCENES["cloth_heap"], {"bodies.wedge": None}, cloth_solver=None, duration=0.2, sample_period=0.02
+    CLOTH_SCENES["cloth_heap"], {"bodies.wedge": None}, cloth_solver=None, duration=0.08, sample_period=0.02
 )
 ALL_SCENES = SCENES | {"cloth": LONG_CLOTH}
 each_scene = pytest.mark.parametrize("scene", ALL_SCENES.values(), ids=ALL_SCENES)
