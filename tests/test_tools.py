@@ -6,6 +6,7 @@ The CPU runs each scene small, and the GPU runs the example jobs whole.
 import numpy as np
 import pytest
 from harness import GRAVITY, JOBS, RUBBER, SMALL, VOXEL, changed, example, turned
+from meshes import box_mesh, save_obj
 from scenes import SCENES
 
 
@@ -125,23 +126,52 @@ def test_m7_a_blow_keeps_both_momenta(sandlot, material, mass):
     assert np.abs(angular - angular[0]).max() < 0.01 * np.linalg.norm(angular[0])
 
 
-@pytest.mark.parametrize("turn", [0, 30])
-def test_m8_nothing_passes_a_thin_wall_through_the_grid(sandlot, turn):
+def thin_plate(folder, name, shape, size):
+    if shape == "box":
+        return {"shape": "box", "size": size}
+    save_obj(folder / f"{name}.obj", *box_mesh(size))
+    return {"shape": "mesh", "file": f"{name}.obj"}
+
+
+def assert_nothing_passes_the_wall(sandlot, turn, shapes, roof_height):
     along = np.array([np.cos(np.radians(turn)), np.sin(np.radians(turn)), 0])
     block = {"material": "rubber", "shape": "box", "size": [0.015, 0.02, 0.02], "rotation": [0, 0, turn]}
     fills = {
         "thrown": block | {"position": (-0.008125 * along).tolist(), "velocity": (0.2 * along).tolist()},
         "other": block | {"position": (0.008125 * along).tolist()},
     }
-    wall = {"shape": "box", "size": [0.00125, 0.06, 0.06], "rotation": [0, 0, turn]}
+    sizes = {"wall": [0.00125, 0.06, 0.06], "roof": [0.06, 0.06, 0.00125]}
+    bodies = {
+        name: thin_plate(sandlot.folder, name, shape, sizes[name])
+        | {"rotation": [0, 0, turn], "position": [0, 0, roof_height if name == "roof" else 0]}
+        for name, shape in shapes.items()
+    }
     corners = [[-0.1 - VOXEL * part] * 3 for part in (0, 0.2, 0.5, 0.9)]
-    job = changed(
-        SMALL, gravity=0, duration=0.1, materials={"rubber": RUBBER}, fills=fills, bodies={"wall": wall}
-    )
+    job = changed(SMALL, gravity=0, duration=0.1, materials={"rubber": RUBBER}, fills=fills, bodies=bodies)
     results = sandlot.run(changed(job, sweep={"product": {"grid.min": corners}}))
     results.assert_clean()
     assert results["fills/other/slide"].max() < 0.05e-3
     assert (results["fills/thrown/momentum"][:, -1] @ along < 0).all()
+
+
+@pytest.mark.parametrize(
+    "turn, shapes",
+    [
+        (0, {"wall": "box"}),
+        (30, {"wall": "box"}),
+        (30, {"roof": "box", "wall": "mesh"}),
+        (30, {"roof": "mesh", "wall": "box"}),
+        (30, {"roof": "mesh", "wall": "mesh"}),
+    ],
+)
+def test_m8_nothing_passes_a_thin_wall_through_the_grid(sandlot, turn, shapes):
+    """The roof is a second wall near the same grains, which cuts none of their nodes off."""
+    assert_nothing_passes_the_wall(sandlot, turn, shapes, roof_height=0.0175)
+
+
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="a node has one twin; see docs/accuracy.md")
+def test_nothing_passes_where_two_thin_walls_meet(cpu):
+    assert_nothing_passes_the_wall(cpu, 30, {"roof": "box", "wall": "box"}, roof_height=0.0115)
 
 
 def test_m8_a_cut_closes_behind_a_thin_blade(sandlot):
