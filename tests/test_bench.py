@@ -1,8 +1,10 @@
 """What `sandlot bench` prints. Its scenes are cut short here, and no speed is judged."""
 
 import json
+import subprocess
 
 import pytest
+from harness import ENVIRONMENT, PROGRAM
 
 ONE_CORE = ["--backend=cpu", "--threads=1"]
 BRIEF = ["--set=duration=0.004", "--set=sample_period=0.002", "--set=settle=0"]
@@ -30,6 +32,14 @@ def test_it_prints_a_row_and_leaves_no_file(cpu):
     assert (name, worlds) == ("blade", "1")
     assert float(seconds) == pytest.approx(0.05 / float(world_seconds), rel=0.01, abs=0.01)
     assert not list(cpu.folder.iterdir())
+
+
+def test_every_scene_loads_as_it_is(cpu):
+    command = [PROGRAM, "bench", "all", *ONE_CORE]
+    with subprocess.Popen(command, cwd=cpu.folder, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True) as run:
+        heading = run.stdout.readline()  # which follows the check of all scenes
+        run.kill()
+    assert "bytes a grain-step" in heading
 
 
 def test_each_scene_has_its_rates_its_share_of_the_limit_and_a_baseline(sandlot):
@@ -126,6 +136,8 @@ def test_the_projection_follows_from_the_costs_that_it_prints(cpu):
     "arguments, message",
     [
         (["blade,plat"], "unknown scene 'plat'; did you mean 'plate'?"),
+        (["blade", "--set=durration=1"], "unknown key 'durration'"),
+        (["blade,7x7", "--set=fills.slab.jitter=0"], "fills.slab"),
         (["balance"], "needs several ranks"),
         (["projection"], "needs several ranks"),
         (["blade-1", "--worlds=0"], "'bench blade-1' takes no --worlds"),

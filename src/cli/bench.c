@@ -64,6 +64,13 @@ static Status choose(Bench *bench, bool *chosen, Error *error) {
   return OK;
 }
 
+static Status check_overrides(Bench *bench, const BenchScene *scene, Error *error) {
+  Job job;
+  Status status = load_bench_scene(scene, bench->options->overrides, &bench->pool, &job, error);
+  job_release(&job);
+  return status;
+}
+
 /* The first step is timed before all else, while the process is as a user's would be. */
 static Status begin(Bench *bench, bool *chosen, Error *error) {
   const RunOptions *options = &bench->options->run;
@@ -83,6 +90,9 @@ static Status begin(Bench *bench, bool *chosen, Error *error) {
       bench->first_step = measure.first_step;
     }
   }
+  for (const BenchScene *scene = bench_scenes; scene->name; scene++)
+    if (chosen[scene - bench_scenes])
+      TRY(check_overrides(bench, scene, error));
   if (has_rows)
     TRY(measure_bandwidth(bench, error));
   print_heading(bench, has_rows);

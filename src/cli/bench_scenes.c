@@ -31,7 +31,7 @@ static const char small[] =
     "duration: 0.002\n"
     "sample_period: 0.001\n"
     "grid: {voxel: 0.005}\n"
-    "vars: {count: 1}\n"
+    "vars: {count: 100}\n"
     "materials: {sand: {preset: sand_silica_dry}}\n"
     "fills: {heap: {material: sand, shape: box, size: [0.01, 0.01, 0.01], position: [0, 0, 0.005]}}\n"
     "bodies: {ground: {shape: plane}}\n"
@@ -84,10 +84,10 @@ const BenchScene bench_scenes[] = {
      blade,
      {.grain_steps = 1e10, .bytes_a_grain = 150},
      {"sweep={}", "grid.voxel=0.000465", "duration=0.06", "bodies.blade.drive.0.velocity.0=0.2"}},
-    {"7x7", try_sheets, SHEET | IN_TABLE, slope, {.stepping = 25000}, {COPIES, NO_SELF_CONTACT}},
-    {"33x33", try_sheets, SHEET | IN_TABLE, slope, {.stepping = 1100}, {COPIES, LARGE, NO_SELF_CONTACT}},
-    {"7x7-self", try_sheets, SHEET, slope, .overrides = {COPIES}},
-    {"33x33-self", try_sheets, SHEET, slope, .overrides = {COPIES, LARGE}},
+    {"7x7", try_sheets, SHEET | IN_TABLE, slope, {.stepping = 25000}, {COPIES, NO_SELF_CONTACT}, 1024},
+    {"33x33", try_sheets, SHEET | IN_TABLE, slope, {.stepping = 1100}, {COPIES, LARGE, NO_SELF_CONTACT}, 512},
+    {"7x7-self", try_sheets, SHEET, slope, .overrides = {COPIES}, 1024},
+    {"33x33-self", try_sheets, SHEET, slope, .overrides = {COPIES, LARGE}, 512},
     {"drape", try_drape, USUAL, drape,
      .overrides =
          {"cloths.sheet={preset: cotton, vertices: [100, 100], spacing: 0.005, position: [0, 0, 0.202]}",

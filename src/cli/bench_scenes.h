@@ -33,6 +33,7 @@ struct BenchScene {
   const char *job;
   Targets targets;
   const char *overrides[8];
+  int shard_size; /* of sheets */
 };
 
 /* The blade comes first, and a row without a name last. */

@@ -14,10 +14,10 @@ static Status time_cloth(Bench *bench, const BenchScene *scene, const char *labe
   return status_of(&measure);
 }
 
-/* A lone GPU takes them as one shard, so that no loading falls within the stepping. */
+/* A lone GPU takes them in one or two shards, so that little loading falls within the stepping. */
 Status try_sheets(Bench *bench, const BenchScene *scene, Error *error) {
   RunOptions options = bench->options->run;
-  options.shard_size = 1024;
+  options.shard_size = scene->shard_size;
   return time_cloth(bench, scene, scene->name, options, error);
 }
 
