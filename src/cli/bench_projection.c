@@ -4,7 +4,7 @@
 enum { WORLDS_IN_FILE = 128 * 64, WORLDS_A_GPU = 1024, SHARD = 64 };
 
 #define BLADE_DURATION 0.5 /* s, as in its job */
-#define BLADE_RATE 48.6    /* world-seconds per second on one H100; see docs/performance.md */
+#define BLADE_RATE 53.0    /* world-seconds per second on one H100; see docs/performance.md */
 
 /* In seconds. */
 typedef struct {
