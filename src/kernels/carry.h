@@ -1,5 +1,5 @@
-/* The last passes of a remap: they list the grains' contacts, and carry mass
- * and momentum from the old grid to the new (APIC). */
+/* The last passes of a remap: they list the grains' contacts, and carry mass and momentum from the old grid
+ * to the new (APIC). */
 #pragma once
 
 #include "kernels/remap.h"

@@ -52,8 +52,8 @@ INLINE void sight_wall(const World *world, const Tile *tile, int part, const Pla
     *sighting = sighting_of(world, part, nearest_on_part(world, world->step, part, position, STENCIL_REACH),
                             tile->index, place);
   }
-  for (uint32_t left = sighting->beyond; left; left &= left - 1)
-    team_mark(&sides->wanted[stencil_node(place->anchor, lowest_bit(left))], 1);
+  EACH_BIT (n, sighting->beyond)
+    team_mark(&sides->wanted[stencil_node(place->anchor, (int)n)], 1);
 }
 
 INLINE void find_node_sides(const World *world, const Tile *tile, int part, NodeSides *sides) {
@@ -73,11 +73,9 @@ INLINE void find_node_sides(const World *world, const Tile *tile, int part, Node
 /* A node is cut off where its side of the wall turns its back on the grain's. */
 INLINE uint32_t cuts_by_wall(const NodeSides *sides, uint32_t anchor, Sighting sighting) {
   uint32_t cuts = 0;
-  for (uint32_t left = sighting.beyond; left; left &= left - 1) {
-    int n = lowest_bit(left);
-    if (triple_dot(triple_of(sighting.side), triple_of(sides->normals[stencil_node(anchor, n)])) < -0.5F)
+  EACH_BIT (n, sighting.beyond)
+    if (triple_dot(triple_of(sighting.side), triple_of(sides->normals[stencil_node(anchor, (int)n)])) < -0.5F)
       cuts |= 1U << n;
-  }
   return cuts;
 }
 

@@ -196,12 +196,16 @@ INLINE int lowest_bit(uint32_t bits) {
 #endif
 }
 
+#define EACH_BIT(index, bits)                                                                              \
+  for (uint32_t index##s_left = (bits), index; index##s_left && (index = lowest_bit(index##s_left), true); \
+       index##s_left &= index##s_left - 1)
+
 INLINE void team_clear(void *target, int bytes) {
   TEAM_FOR (word, bytes / 4)
     ((Word *)target)[word] = 0;
 }
 
-/* Copies a struct into the team's own memory. A team_sync must follow. */
+/* Each member copies some of the words, so the copy is whole only after a team_sync. */
 INLINE void team_copy(void *target, const void *source, int bytes) {
   ROLLED
   TEAM_FOR (word, bytes / 4)

@@ -147,9 +147,14 @@ INLINE Affine interpolate(const Stencil *stencil, const Channel *velocities, con
   return field;
 }
 
+/* For where no grain nearby has a cut: the compiler then knows each node's place. */
+INLINE Stencil without_cuts(Stencil stencil) {
+  stencil.cuts = 0;
+  return stencil;
+}
+
 INLINE Affine gather(const Channel *velocities, const Stencil *stencil) {
-  Stencil uncut = *stencil;
-  uncut.cuts = 0;
+  Stencil uncut = without_cuts(*stencil);
   return any_nearby(stencil->cuts) ? interpolate(stencil, velocities, NULL, NULL)
                                    : interpolate(&uncut, velocities, NULL, NULL);
 }
@@ -263,8 +268,7 @@ INLINE void scatter_mass(Channel *sums, const Stencil *stencil, float mass) {
 
 INLINE void send_mass(Channel *sums, uint32_t anchor, uint32_t cuts, float mass) {
   Stencil stencil = stencil_of(afresh(anchor), afresh(cuts));
-  Stencil uncut = stencil;
-  uncut.cuts = 0;
+  Stencil uncut = without_cuts(stencil);
   if (any_nearby(cuts))
     scatter_mass(sums, &stencil, mass);
   else
@@ -278,8 +282,7 @@ INLINE void scatter_scaled(Channel *sums, World *world, const Tile *tile, uint32
                            Affine field, float bound, float scale, bool whole) {
   field = affine_scaled(field, scale);
   Stencil stencil = stencil_of(afresh(anchor), afresh(cuts));
-  Stencil uncut = stencil;
-  uncut.cuts = 0;
+  Stencil uncut = without_cuts(stencil);
   if (!fits_arena(bound, scale))
     scatter_wide(world, tile, &stencil, &field);
   else if (any_nearby(cuts))

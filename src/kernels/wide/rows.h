@@ -17,10 +17,6 @@ enum { WIDTH = 4 };
  * memory. */
 #define EACH_LANE(lane) _Pragma("omp simd") for (int lane = 0; lane < WIDTH; lane++)
 
-#define EACH_BIT(index, bits)                                                                              \
-  for (uint32_t index##s_left = (bits), index; index##s_left && (index = lowest_bit(index##s_left), true); \
-       index##s_left &= index##s_left - 1)
-
 typedef float Row[WIDTH] __attribute__((aligned(4 * WIDTH)));
 typedef Word WordRow[WIDTH] __attribute__((aligned(4 * WIDTH)));
 typedef uint32_t Record __attribute__((vector_size(16), may_alias));
