@@ -41,7 +41,7 @@
   PASS(bin_arrivals,      mpm_of,   has_arrivals,    ONE_WORLD,         char,          256, 1) \
   PASS(find_contacts,     mpm_of,   has_grains,      NEXT_FILLED_TILES, ContactShared, 256, 3) \
   PASS(cut_at_cloth,      mpm_of,   meets_cloth,     NEXT_FILLED_TILES, char,          128, 4) \
-  PASS(check_features,    mpm_of,   has_grains,      NEXT_FILLED_TILES, PartCandidates, 128, 4) \
+  PASS(check_features,    mpm_of,   has_grains,      NEXT_FILLED_TILES, FeatureShared, 128, 4) \
   PASS(link_ghosts,       mpm_of,   wraps_round,     NEXT_TILES,        char,          128, 8) \
   PASS(restore_momentum,  mpm_of,   has_saved,       NEXT_FILLED_TILES, char,          128, 4) \
   PASS(transfer_momentum, mpm_of,   has_grains,      NEXT_FILLED_TILES, ApicShared,    256, 3) \

@@ -4,8 +4,6 @@
 
 #define DEFAULT_FRICTION 0.5
 
-enum { JUNCTION_COPIES = 63 }; /* one for each set of the six directions */
-
 static bool is_separate(const Scene *scene, int fill) {
   const FillSpec *spec = &scene->spec->fills.items[fill];
   return !isnan(spec->friction) || (scene->fills[fill].material->model == MODEL_elastic && !spec->bonded);

@@ -81,7 +81,7 @@ static void capture_round(Queue *queue) {
   launch_pass(queue, PASS_##pass, items, threads, teams);
   REMAP(LAUNCH_PASS)
   SAMPLE(LAUNCH_PASS)
-  for (int i = 0; i < STEPS_PER_ROUND; i++) {
+  for (int i = 0; i < STEPS_PER_ROUND * queue->launch.blocks.rounds_per_remap; i++) {
     STEP(LAUNCH_PASS)
   }
   CALL(queue, cudaStreamEndCapture(queue->stream, &graph));
@@ -94,7 +94,8 @@ static void run(Queue *queue, World *worlds, const World *host_worlds, int count
   LaunchSize size = launch_size(host_worlds, count);
   Launch last = queue->launch;
   bool fits = queue->round && worlds == last.worlds && count == last.count &&
-              size.has_meshes == last.blocks.has_meshes && size.vertices == last.blocks.vertices;
+              size.has_meshes == last.blocks.has_meshes && size.vertices == last.blocks.vertices &&
+              size.rounds_per_remap == last.blocks.rounds_per_remap;
   for (int pass = 0; pass < PASS_COUNT; pass++) {
     int blocks = size.items[pass] = LESSER(size.items[pass], 16384);
     fits &= 8 * blocks <= 9 * last.blocks.items[pass] && 3 * blocks >= 2 * last.blocks.items[pass];
@@ -103,7 +104,7 @@ static void run(Queue *queue, World *worlds, const World *host_worlds, int count
     queue->launch = {worlds, count, size};
     capture_round(queue);
   }
-  for (int i = 0; i < rounds; i++)
+  for (int i = 0; i < rounds; i += size.rounds_per_remap)
     CALL(queue, cudaGraphLaunch(queue->round, queue->stream));
 }
 

@@ -84,11 +84,12 @@ INLINE NearbyParts look_around(Mpm mpm, const PartCandidates *list, int source, 
   found.near_wall |= (tag->flags & NEXT_NEAR_WALL) != 0; /* near cloth */
   tag->next_contact_count = (uint8_t)found.contacts;
   tag->flags |= (found.near_wall ? NEXT_NEAR_WALL : 0);
+  Facets cached;
+  cached.count = 0;
   if (WITH_MESHES && found.near_wall && mpm.model->cached_wall >= 0)
-    mpm.scratch->wall_sides[source] =
-        wall_side_of(mpm, mpm.model->cached_wall, found.cached, address->tile, &address->place);
+    cached = cache_wall_sides(mpm, source, address, found.cached);
   if (found.near_wall && mpm.model->junction_copies)
-    mpm.scratch->phantom_copies[source] = (uint8_t)phantom_copy_at(mpm, list, position);
+    mpm.scratch->phantom_copies[source] = (uint8_t)phantom_copy_at(mpm, list, position, &cached);
   return found;
 }
 

@@ -20,10 +20,10 @@ INLINE bool is_near_wall(Mpm mpm, int part, Nearest nearest) {
 }
 
 /* A mesh's facets within STENCIL_REACH: each is the nearest that those before it do not occlude. */
-OUTLINE Facets mesh_faces_near(const Shape *shape, Vec3 point) {
-  Facets found = mesh_facets(shape, point, STENCIL_REACH, 0);
-  if (found.items[0].distance <= 0 || found.items[0].distance >= STENCIL_REACH)
-    return found;
+OUTLINE Facets mesh_faces_near(const Shape *shape, Vec3 point, Nearest nearest) {
+  Facets found;
+  found.items[0] = nearest;
+  found.count = 1;
   const double size = shape->half.x;
   const double skin = shape->half.y;
   found.items[0].distance = (found.items[0].distance + skin) / size;
@@ -43,14 +43,19 @@ OUTLINE Facets mesh_faces_near(const Shape *shape, Vec3 point) {
   return search.facets;
 }
 
-/* The faces of a shape that a stencil at this point, in its frame, may reach. Some may be further. */
-INLINE Facets faces_near(const Shape *shape, Vec3 point) {
-  if (is_mesh(shape))
-    return mesh_faces_near(shape, point);
+/* The faces of a shape that a stencil at this point, in its frame, may reach. Some may be further.
+ * `nearest` is from a search out to STENCIL_REACH. */
+INLINE Facets faces_from(const Shape *shape, Vec3 point, Nearest nearest) {
+  if (is_mesh(shape) && nearest.distance > 0 && nearest.distance < STENCIL_REACH)
+    return mesh_faces_near(shape, point, nearest);
   Facets one;
   one.count = 1;
-  one.items[0] = nearest_on_primitive(shape, point);
+  one.items[0] = nearest;
   return one;
+}
+
+INLINE Facets faces_near(const Shape *shape, Vec3 point) {
+  return faces_from(shape, point, nearest_on_shape(shape, point, STENCIL_REACH));
 }
 
 /* The parts that a tile's grains may reach, in ascending order. */

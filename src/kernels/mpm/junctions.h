@@ -1,6 +1,6 @@
 /* Where thin walls meet, more than two compartments reach a node, so one phantom node is too few. Grains
  * there go into tiles of their own, by the directions of the walls around them, and each such tile has its
- * own copy of the phantom nodes. That may part the grains of one compartment too, so solids/find.h bonds
+ * own copy of the phantom nodes. That may part the grains of one compartment too, so solids/bonds.h joins
  * those copies again. */
 #pragma once
 
@@ -16,8 +16,8 @@ INLINE int direction_bit(Vec3 normal) {
 }
 
 /* Which copy of the phantom nodes a grain near a thin wall takes. The two sides of a wall face opposite ways,
- * so grains that it parts take different copies. */
-OUTLINE int phantom_copy_at(Mpm mpm, const PartCandidates *list, Vec3 position) {
+ * so grains that it parts take different copies. `cached` has the faces of MpmModel.cached_wall. */
+OUTLINE int phantom_copy_at(Mpm mpm, const PartCandidates *list, Vec3 position, const Facets *cached) {
   const Coupling coupling = mpm.coupling;
   int directions = 0;
   int piece = -1; /* any that is near. A primitive or an open box alone has only two sides. */
@@ -27,8 +27,10 @@ OUTLINE int phantom_copy_at(Mpm mpm, const PartCandidates *list, Vec3 position) 
     if (part->core == INFINITY)
       continue;
     const Frame *frame = &part_frames_at(coupling, coupling.state->step)[list->parts[i]];
-    const Facets faces =
-        faces_near(&part->shape, point_in_part(coupling, coupling.state->step, list->parts[i], position));
+    const Facets faces = WITH_MESHES && list->parts[i] == mpm.model->cached_wall
+                             ? *cached
+                             : faces_near(&part->shape, point_in_part(coupling, coupling.state->step,
+                                                                      list->parts[i], position));
     for (int f = 0; f < faces.count; f++) {
       Nearest face = faces.items[f];
       if (face.distance >= STENCIL_REACH)

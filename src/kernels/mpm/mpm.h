@@ -303,7 +303,12 @@ typedef struct {
   VALUE(int32_t, node_contact_count, "node_contact_count") \
   VALUE(int32_t, window, "window") \
   VALUE(int32_t, window_start, "window_start") /* the window's first step */ \
-  VALUE(int32_t, calm_steps, "calm_steps") /* see pace.h */ \
+  VALUE(int32_t, calm_steps, "calm_steps") /* for this and the next five, see pace.h */ \
+  VALUE(int32_t, relapses, "relapses")     /* how often a halving has followed a doubling */ \
+  VALUE(int32_t, has_doubled, "has_doubled") /* at its last change */ \
+  VALUE(double, loaded_grains, "loaded_grains") \
+  VALUE(double, stiffening_grains, "stiffening_grains") \
+  VALUE(double, modulus_share, "modulus_share") /* the model's greatest so far */ \
   VALUE(int32_t, escaped, "escaped") \
   VALUE(int32_t, next_arrival, "next_arrival") /* the step at which grains next enter */ \
   VALUE(int32_t, obstructed, "obstructed")     /* grains that have entered where another was */ \
@@ -326,6 +331,8 @@ typedef struct {
   ARRAY(HashEntry, hash_entries, hash_capacity(mpm)) \
   ARRAY(int32_t, sources, mpm.model->grain_count) /* each grain's index in the old layout */ \
   ARRAY(WallSide, wall_sides, mpm.model->has_walls * mpm.model->grain_count) \
+  /* (grain, MAX_FACETS - 1) see cache_wall_sides */ \
+  ARRAY(WallSide, further_sides, (size_t)(mpm.model->cached_wall >= 0) * mpm.model->grain_count * (MAX_FACETS - 1)) \
   ARRAY(CellGrain, cell_grains, has_node_contacts(mpm.model) * mpm.model->grain_count) \
   /* (tile, cell) 1 + its first grain, or 0 */ \
   ARRAY(int32_t, cell_lists, has_node_contacts(mpm.model) * node_capacity(mpm)) \
@@ -354,6 +361,8 @@ typedef struct {
   int32_t window_limit, tile_limit, escape_limit; /* the most steps in a window, tiles, and escaped grains */
   Vec3 extent;                                    /* of the grid, in voxels */
   double body_limit, opening_limit;               /* voxels: a narrower one is unresolved; see features/ */
+  double
+      modulus_share; /* the least that a modulus_cap leaves of a youngs_modulus at this step; 1 without one */
 } MpmModel;
 
 typedef struct {
@@ -366,6 +375,7 @@ typedef struct {
   Peak largest_force, largest_speed, window_over; /* the speed is squared */
   uint64_t smallest_feature, deepest_intrusion;   /* see note_finding */
   uint64_t tiles_wanted;
+  int64_t pressed;   /* see count_pressed */
   int64_t allocated; /* tiles in the high half, grains in the low */
   int32_t contacts_wanted, contacts_taken;
   int32_t overflowed; /* nonzero if node_sums64 holds anything */

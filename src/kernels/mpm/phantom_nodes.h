@@ -54,6 +54,23 @@ INLINE WallSide wall_side_of(Mpm mpm, int part, Nearest nearest, const int32_t t
   return found;
 }
 
+/* Mesh queries are costly, so count_grains keeps a grain's sides of all the faces of the model's cached_wall.
+ * `source` is its index in the old layout. Returns those faces. */
+INLINE Facets cache_wall_sides(Mpm mpm, int source, const Address *address, Nearest nearest) {
+  const Coupling coupling = mpm.coupling;
+  const int wall = mpm.model->cached_wall;
+  const Facets faces =
+      faces_from(&coupling.model->parts[wall].shape,
+                 point_in_part(coupling, coupling.state->step, wall, address_position(address)), nearest);
+  ROLLED
+  for (int f = 0; f < MAX_FACETS; f++)
+    *(f ? &mpm.scratch->further_sides[(size_t)source * (MAX_FACETS - 1) + f - 1]
+        : &mpm.scratch->wall_sides[source]) =
+        wall_side_of(mpm, wall, f < faces.count ? faces.items[f] : nearest_of(INFINITY, splat(0)),
+                     address->tile, &address->place);
+  return faces;
+}
+
 /* The index in the shared-memory tile of the stencil's node `n`, without cuts. */
 INLINE int stencil_node(uint32_t anchor, int n) {
   Stencil stencil = stencil_of(anchor, 0);
@@ -65,8 +82,8 @@ INLINE bool is_at_junction(Mpm mpm, const Tile *tile) {
   return sheet_copy(mpm, tile_sheet(mpm, tile)) != REAL_NODES;
 }
 
-/* Finds a grain's side of a wall, and marks the nodes past the surface as wanted. Mesh queries are costly, so
- * for the model's cached_wall it keeps the side that count_grains found. */
+/* Finds a grain's side of a wall, and marks the nodes past the surface as wanted. That of the model's
+ * cached_wall is known. */
 INLINE void find_wall_side(Mpm mpm, const Tile *tile, int part, const Place *place, NodeSides *sides,
                            WallSide *wall_side) {
   if (part != mpm.model->cached_wall) {
@@ -149,12 +166,20 @@ INLINE uint32_t cuts_by_faces(const NodeSides *sides, const Frame *frame, const 
 }
 
 /* The cuts by a mesh's faces. A grain at a junction has more faces than the nearest, which is `wall_side`. */
-INLINE uint32_t cuts_by_mesh(Mpm mpm, const Tile *tile, int part, const NodeSides *sides, const Place *place,
+INLINE uint32_t cuts_by_mesh(Mpm mpm, const Tile *tile, int part, const NodeSides *sides, int grain,
                              WallSide wall_side) {
+  const Place *place = &next_layout(mpm)->places[grain];
   const Frame *frame = &part_frames_at(mpm.coupling, mpm.coupling.state->step)[part];
   uint32_t cuts = cuts_by_faces(sides, frame, place, wall_side);
   if (!is_at_junction(mpm, tile))
     return cuts;
+  if (part == mpm.model->cached_wall) {
+    const WallSide *further =
+        &mpm.scratch->further_sides[(size_t)mpm.scratch->sources[grain] * (MAX_FACETS - 1)];
+    for (int f = 0; f < MAX_FACETS - 1; f++)
+      cuts |= cuts_by_faces(sides, frame, place, further[f]);
+    return cuts;
+  }
   const Facets own = faces_near(&mpm.coupling.model->parts[part].shape,
                                 point_in_part(mpm.coupling, mpm.coupling.state->step, part,
                                               grain_position(corner_of(tile->index), place)));
@@ -190,7 +215,7 @@ INLINE void find_cuts(Mpm mpm, const Layout *layout, const Tile *tile, const Par
       const WallSide wall_side = mpm.scratch->wall_sides[mpm.scratch->sources[grain]];
       layout->cuts[grain] |= cuts_by_wall(sides, layout->places[grain].anchor, wall_side);
       if (is_mesh(&mpm.coupling.model->parts[part].shape))
-        layout->cuts[grain] |= cuts_by_mesh(mpm, tile, part, sides, &layout->places[grain], wall_side);
+        layout->cuts[grain] |= cuts_by_mesh(mpm, tile, part, sides, grain, wall_side);
     }
   }
 }

@@ -55,6 +55,7 @@ enum { KEY_BIAS = 4, PHANTOM = 8 };
 /* A sheet is one set of the grid's nodes. Each velocity field has a sheet for each copy of its nodes: the
  * real ones, their phantoms, and any further phantoms for junctions.h. */
 enum { REAL_NODES, FIRST_PHANTOM, MAX_SHEETS = 510 };
+enum { JUNCTION_COPIES = 63 }; /* one for each set of the six directions */
 
 INLINE int copy_count(Mpm mpm) { return FIRST_PHANTOM + 1 + mpm.model->junction_copies; }
 INLINE int sheet_count(Mpm mpm) { return mpm.model->field_count * copy_count(mpm); }

@@ -11,8 +11,6 @@
   2.0 /* voxels: a wider opening lets a thin stream pass, and counts only once it is covered */
 #define REST_SPEED 1e-6 /* voxels a step */
 
-enum { OPENING_TRIES = 16 };
-
 /* A ball in free space that touches the solid at two points. */
 typedef struct {
   Vec3 centre;
@@ -190,29 +188,27 @@ INLINE bool is_symmetry_plane(Coupling coupling, int body) {
   return own->friction == 0 && coupling.model->parts[own->first_part].shape.kind == SHAPE_PLANE;
 }
 
-/* An opening beside the grain that is at least `least` wide. Its width is infinite if none is found. Few
- * searches pass through a small hole, so a grain that sees the edge of a gap tries again. */
-INLINE Throat find_opening(Mpm mpm, const Surroundings *around, Vec3 grain, double least, uint64_t hash) {
+/* One search for an opening beside the grain that is at least `least` wide. Its width is infinite if none is
+ * found. Few searches pass through a small hole, so it says whether the grain `sees_gap`, and should try
+ * again. */
+INLINE Throat find_opening(Mpm mpm, const Surroundings *around, Vec3 grain, double least, uint64_t hash,
+                           bool *sees_gap) {
   const SurfacePoint nearest = surface_near(around, grain, 2 * CONTACT_REACH);
-  for (int i = 0, tries = 1; i < tries; i++) {
-    SurfacePoint start = surface_in_sight(around, grain, nearest, hash_word(hash, (uint64_t)i + 1));
-    if (start.distance <= 0 || start.body < 0)
-      continue;
-    FreeBall ball = largest_ball(around, start, around->limit);
-    bool is_edge = dot(start.normal, nearest.normal) < 0.99 &&
-                   dot(subtract(start.point, nearest.point), nearest.normal) < 1e-6;
-    tries = is_edge && ball.radius > 0 ? OPENING_TRIES : tries;
-    Throat throat = find_throat(around, ball, least);
-    if (throat.width < least || throat.width == INFINITY)
-      continue;
-    const bool is_half = is_symmetry_plane(mpm.coupling, throat.bodies[0]) ||
-                         is_symmetry_plane(mpm.coupling, throat.bodies[1]);
-    const double width = is_half ? 2 * throat.width : throat.width;
-    if (width < around->limit && is_opening(mpm, around, &throat, grain) &&
-        (width < JAMMING_WIDTH || is_covered(mpm, around, &throat, grain))) {
-      throat.width = width;
-      return throat;
-    }
-  }
-  return no_throat();
+  const SurfacePoint start = surface_in_sight(around, grain, nearest, hash);
+  if (start.distance <= 0 || start.body < 0)
+    return no_throat();
+  const FreeBall ball = largest_ball(around, start, around->limit);
+  *sees_gap = ball.radius > 0 && dot(start.normal, nearest.normal) < 0.99 &&
+              dot(subtract(start.point, nearest.point), nearest.normal) < 1e-6;
+  Throat throat = find_throat(around, ball, least);
+  if (throat.width < least || throat.width == INFINITY)
+    return no_throat();
+  const bool is_half =
+      is_symmetry_plane(mpm.coupling, throat.bodies[0]) || is_symmetry_plane(mpm.coupling, throat.bodies[1]);
+  const double width = is_half ? 2 * throat.width : throat.width;
+  if (width >= around->limit || !is_opening(mpm, around, &throat, grain) ||
+      (width >= JAMMING_WIDTH && !is_covered(mpm, around, &throat, grain)))
+    return no_throat();
+  throat.width = width;
+  return throat;
 }

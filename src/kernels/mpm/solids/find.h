@@ -3,7 +3,7 @@
  * transfer_momentum and init_grid. */
 #pragma once
 
-#include "kernels/mpm/solids/cells.h"
+#include "kernels/mpm/solids/bonds.h"
 #include "kernels/mpm/solids/separation.h"
 
 typedef struct {
@@ -22,6 +22,8 @@ INLINE void add_node_contact(Mpm mpm, const NodeContact *contact, int32_t *lates
     return;
   }
   mpm.state->node_contacts[index] = *contact;
+  mpm.state->node_contacts[index].next = -1;
+  mpm.state->node_contacts[index].is_first = *latest < 0;
   if (*latest >= 0)
     mpm.state->node_contacts[*latest].next = index;
   *latest = index;
@@ -35,30 +37,70 @@ INLINE int tile_around(Mpm mpm, const Tile *tile, int field, int place) {
   return entry ? entry->tile : -1;
 }
 
-/* Adds any contact or bond between two sheets at a node where both have mass. */
+/* Adds the bonds between the copies of a field's phantom node. */
+INLINE void bond_at_node(Mpm mpm, PairShared *shared, const Tile *tile, int field, int node) {
+  int8_t places[MAX_COPIES];
+  int32_t nodes[MAX_COPIES];
+  int count = 0;
+  for (int copy = FIRST_PHANTOM; copy < copy_count(mpm); copy++) {
+    nodes[count] = shared->tiles[sheet_of(mpm, field, copy)] * TILE_NODES + node;
+    places[copy] = (int8_t)(nodes[count] >= 0 && has_mass(mpm, nodes[count]) ? count++ : -1);
+  }
+  if (count < 2)
+    return;
+  Patch patch;
+  Compartment compartments[MAX_COPIES];
+  int8_t labels[MAX_COPIES];
+  memset(compartments, 0, count * sizeof *compartments);
+  find_patch(mpm, tile, shared->around[0], node, sheet_of(mpm, field, FIRST_PHANTOM), 3, &patch);
+  find_compartments(&patch, places, compartments);
+  label_groups(compartments, count, labels);
+  NodeContact bond;
+  memset(&bond, 0, sizeof bond);
+  bond.is_bond = true;
+  for (int hub = 0; hub < count; hub++)
+    for (int other = hub + 1; other < count; other++) {
+      bond.nodes[0] = nodes[hub];
+      bond.nodes[1] = nodes[other];
+      if (labels[other] == hub)
+        add_node_contact(mpm, &bond, &shared->latest[node]);
+    }
+}
+
+/* Every thread of the team must call it. */
+INLINE void bond_copies(Mpm mpm, PairShared *shared, const Tile *tile, int field) {
+  int copies = 0;
+  for (int copy = FIRST_PHANTOM; copy < copy_count(mpm); copy++)
+    copies += shared->tiles[sheet_of(mpm, field, copy)] >= 0;
+  if (copies < 2)
+    return;
+  TEAM_FOR (i, TILES_AROUND)
+    shared->around[0][i] = tile_around(mpm, tile, field, i);
+  team_sync();
+  TEAM_FOR (n, TILE_NODES)
+    bond_at_node(mpm, shared, tile, field, n);
+  team_sync();
+}
+
+/* Adds any contact between two fields' sheets at a node where both have mass. */
 INLINE void pair_at_node(Mpm mpm, PairShared *shared, const Tile *tile, const int sheets[2], int node) {
   Patch patches[2];
   ROLLED
   for (int side = 0; side < 2; side++)
-    find_patch(mpm, tile, shared->around[side], node, sheets[side], &patches[side]);
+    find_patch(mpm, tile, shared->around[side], node, sheets[side], PATCH_SIDE, &patches[side]);
   if (patches[0].copy != REAL_NODES && !share_compartment(patches))
     return;
-  const int fields[2] = {sheet_field(mpm, sheets[0]), sheet_field(mpm, sheets[1])};
+  const Separation found = separation_of(patches);
+  if (found.gap >= SOLID_REACH)
+    return;
   NodeContact contact;
   memset(&contact, 0, sizeof contact);
-  contact.next = -1;
-  contact.is_first = shared->latest[node] < 0;
-  contact.is_bond = fields[0] == fields[1];
   for (int side = 0; side < 2; side++)
     contact.nodes[side] = shared->tiles[sheets[side]] * TILE_NODES + node;
-  if (!contact.is_bond) {
-    const Separation found = separation_of(patches);
-    if (found.gap >= SOLID_REACH)
-      return;
-    narrow(contact.normal, found.normal);
-    contact.gap = (float)found.gap;
-    contact.friction = mpm.model->field_frictions[fields[0] * mpm.model->field_count + fields[1]];
-  }
+  narrow(contact.normal, found.normal);
+  contact.gap = (float)found.gap;
+  contact.friction = mpm.model->field_frictions[sheet_field(mpm, sheets[0]) * mpm.model->field_count +
+                                                sheet_field(mpm, sheets[1])];
   add_node_contact(mpm, &contact, &shared->latest[node]);
 }
 
@@ -84,8 +126,8 @@ INLINE void pair_sheets(Mpm mpm, PairShared *shared, const Tile *tile, const int
 }
 
 /* Real nodes meet real ones, and phantoms meet phantoms. Of either kind of tile at one place, that of the
- * lowest sheet does the work. It takes the pairs in the order of their sheets, so a node's contacts have an
- * order that no thread changes. */
+ * lowest sheet does the work. It takes the bonds, and then the pairs in the order of their sheets, so a
+ * node's contacts have an order that no thread changes. */
 INLINE void pair_solids(Mpm mpm, int index, PairShared *shared) {
   const int count = sheet_count(mpm);
   const Tile *tile = &next_layout(mpm)->tiles[index];
@@ -101,8 +143,11 @@ INLINE void pair_solids(Mpm mpm, int index, PairShared *shared) {
     shared->latest[n] = -1;
   if (team_any(has_lower))
     return;
+  for (int field = 0; field < mpm.model->field_count; field++)
+    bond_copies(mpm, shared, tile, field);
   for (int a = own; a < count; a++)
-    for (int b = a + 1; shared->tiles[a] >= 0 && b < count; b++) {
+    for (int b = sheet_of(mpm, sheet_field(mpm, a) + 1, REAL_NODES); shared->tiles[a] >= 0 && b < count;
+         b++) {
       const int sheets[2] = {a, b};
       if (shared->tiles[b] >= 0)
         pair_sheets(mpm, shared, tile, sheets);

@@ -33,17 +33,17 @@ INLINE int wrapped_cell(Mpm mpm, const Tile *tile, int field, const int32_t offs
   return find_node(mpm, at, sheet_of(mpm, field, REAL_NODES));
 }
 
-/* `tiles` has the solid's tiles of real nodes around the node's `tile`, x fastest, or -1. */
+/* `tiles` has the solid's tiles of real nodes around the node's `tile`, x fastest, or -1. With a `side` of 3,
+ * the patch has only the grains that use the node. */
 INLINE void find_patch(Mpm mpm, const Tile *tile, const int32_t tiles[TILES_AROUND], int node, int sheet,
-                       Patch *patch) {
+                       int side, Patch *patch) {
   const int at[3] = {node % TILE_X, node / TILE_X % TILE_Y, node / (TILE_X * TILE_Y)};
   patch->grains = mpm.scratch->cell_grains;
   patch->copy = sheet_copy(mpm, sheet);
   patch->count = 0;
   ROLLED
-  for (int c = 0; c < PATCH_CELLS; c++) {
-    const int middle[3] = {c % PATCH_SIDE - 2, c / PATCH_SIDE % PATCH_SIDE - 2,
-                           c / (PATCH_SIDE * PATCH_SIDE) - 2};
+  for (int c = 0; c < side * side * side; c++) {
+    const int middle[3] = {c % side - side / 2, c / side % side - side / 2, c / (side * side) - side / 2};
     int around = 0;
     int cell = 0;
     int bit = 0;
@@ -86,38 +86,6 @@ INLINE bool uses_node(const Patch *patch, const PatchCell *cell, const CellGrain
 
 INLINE Triple offset_of(const PatchCell *cell, const CellGrain *grain) {
   return triple_add(middle_of(cell), triple_of(grain->offset));
-}
-
-/* The real nodes that a patch's grains use: a bit for each of the 5 x 5 x 5 around the node. */
-typedef struct {
-  uint32_t layers[PATCH_SIDE];
-} Compartment;
-
-INLINE Compartment compartment_of(const Patch *patch) {
-  Compartment found = {{0}};
-  for (const PatchCell *cell = patch->cells; cell < patch->cells + patch->count; cell++) {
-    if (!is_within(middle_of(cell), 1.5F))
-      continue;
-    uint32_t uncut = 0;
-    EACH_CELL_GRAIN(grain, patch, cell) { uncut |= uses_node(patch, cell, grain) ? ~grain->cuts : 0; }
-    for (int row = 0; row < 9; row++)
-      found.layers[cell->middle[2] + 1 + row / 3] |=
-          (uncut >> 3 * row & 7) << (cell->middle[0] + 1 + PATCH_SIDE * (cell->middle[1] + 1 + row % 3));
-  }
-  return found;
-}
-
-/* Whether no wall parts two patches at a phantom node: their grains share a real node, or neither has one. */
-INLINE bool share_compartment(const Patch patches[2]) {
-  const Compartment first = compartment_of(&patches[0]);
-  const Compartment second = compartment_of(&patches[1]);
-  uint32_t both = 0;
-  uint32_t either = 0;
-  for (int z = 0; z < PATCH_SIDE; z++) {
-    both |= first.layers[z] & second.layers[z];
-    either |= first.layers[z] | second.layers[z];
-  }
-  return both || !either;
 }
 
 /* The quadratic B-spline. */

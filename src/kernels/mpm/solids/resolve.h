@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/geometry/triple.h"
-#include "kernels/mpm/tile.h"
+#include "kernels/mpm/solids/bonds.h"
 
 enum {
   NODE_BATCH = 128, /* node contacts in an item of work */
@@ -52,8 +52,6 @@ INLINE void project_contact(Mpm mpm, NodeContact *contact) {
   float size = sqrtf(triple_dot(shear, shear));
   float limit = contact->friction * GREATER(mean_load_with(contact, load), 0.0F);
   Triple impulse = triple_fma(load, normal, triple_scale(size > limit ? limit / size : 1, shear));
-  if (contact->is_bond)
-    impulse = sticking;
   triple_store(contact->impulse, impulse);
   Triple change = triple_fma(-1, before, impulse);
   push_node(mpm, contact->nodes[0], -1, change);
@@ -63,12 +61,16 @@ INLINE void project_contact(Mpm mpm, NodeContact *contact) {
 /* One thread takes all the contacts at a place, so no two threads touch one node. */
 INLINE void collide_at_node(Mpm mpm, int first) {
   NodeContact *contacts = mpm.state->node_contacts;
-  const int sweeps = contacts[first].next < 0 ? 1 : NODE_SWEEPS;
+  int after_bonds = first;
   ROLLED
-  for (int sweep = 0; sweep < sweeps; sweep++)
-    for (int c = first; c >= 0; c = contacts[c].next)
+  for (int sweep = 0; sweep == 0 || (sweep < NODE_SWEEPS && after_bonds >= 0 && contacts[first].next >= 0);
+       sweep++) {
+    for (after_bonds = first; after_bonds >= 0 && contacts[after_bonds].is_bond;)
+      after_bonds = join_velocities(mpm, after_bonds);
+    for (int c = after_bonds; c >= 0; c = contacts[c].next)
       project_contact(mpm, &contacts[c]);
-  for (int c = first; c >= 0; c = contacts[c].next) {
+  }
+  for (int c = after_bonds; c >= 0; c = contacts[c].next) {
     NodeContact *contact = &contacts[c];
     const Triple normal = triple_of(contact->normal);
     contact->gap += triple_dot(relative_velocity(mpm.state->nodes, contact), normal);
