@@ -1,4 +1,4 @@
-"""A speed that nobody foresaw halves the step while it lasts, and the answer is that of a short step."""
+"""A high speed, or a soil that stiffens, halves the step while it lasts. The answer is a short step's."""
 
 import numpy as np
 import pytest
@@ -74,3 +74,67 @@ def test_a_pour_and_its_contact_points_go_on_through_the_changes(sandlot):
     assert results["fills/spout/mass"][0] == pytest.approx(0.02 * results["time"], abs=3e-5)
     forces = np.nansum(results["frames/fills/bed/contact_force"][0, ..., 2], axis=(1, 2))
     assert forces == pytest.approx(-1e-3 * GRAVITY, rel=0.1)
+
+
+# A lid presses a sample, and lets go again.
+OEDOMETER = changed(
+    SMALL,
+    {"fills.bed.size": [0.02] * 3, "fills.bed.position": [0, 0, 0.01]},
+    bodies={
+        "bin": {"shape": "open_box", "size": [0.02, 0.02, 0.03], "wall": 0.015, "friction": 0},
+        "lid": {
+            "shape": "box",
+            "size": [0.04, 0.04, 0.02],
+            "position": [0, 0, 0.03],
+            "friction": 0,
+            "drive": [{"velocity": [0, 0, -0.004], "until": 0.06}, {"velocity": [0, 0, 0.004]}],
+        },
+    },
+    duration=0.1,
+    settle=0.02,
+)
+
+
+@pytest.mark.parametrize("preset, step", [("karlsruhe_fine_sand", 1e-5), ("soft_clay", 1.5e-5)])
+def test_a_stiffening_soil_takes_the_step_of_its_load_and_gives_the_force_of_a_short_step(
+    sandlot, preset, step
+):
+    job = changed(OEDOMETER, {"materials.sand.preset": preset})
+    paced, fixed = sandlot.run(job), sandlot.run(changed(job, step=step))
+    paced.assert_clean()
+    assert paced["worlds/step"][0] > 3.9 * step
+    assert paced["worlds/steps"][0] < 0.7 * fixed["worlds/steps"][0]
+    force = fixed["contacts/lid/bed/force"][0, :, 2]
+    assert paced["contacts/lid/bed/force"][0, :, 2] == pytest.approx(force, abs=0.03 * force.max())  # as M12
+    assert paced["fills/bed/volume"][0] == pytest.approx(fixed["fills/bed/volume"][0], rel=1e-3)
+    assert paced["worlds/modulus_share"][0] == 1
+
+
+def loaded_by(force):
+    """The lid is free to sink, under a force that rises for 50 ms."""
+    lid = {"drive": None, "mass": 0.05, "ignores": ["bin"], "joint": {"type": "slide", "axis": [0, 0, 1]}}
+    lid["force"] = [0, 0, [[0, 0], [0.05, force]]]
+    return changed(OEDOMETER, {f"bodies.lid.{key}": value for key, value in lid.items()})
+
+
+@pytest.mark.parametrize("load", [1, 10])
+def test_a_capped_modulus_follows_the_load_and_bounds_the_strain(sandlot, load):
+    cap, modulus = 200, 5e7
+    changes = {"materials.sand.youngs_modulus": modulus, "materials.sand.modulus_cap": cap}
+    results = sandlot.run(changed(loaded_by(-load), changes))
+    results.assert_clean()
+    stress = (load + 0.05 * GRAVITY) / 0.02**2
+    assert results["contacts/lid/bed/force"][0, -1, 2] == pytest.approx(stress * 0.02**2, rel=0.05)
+    pressure = stress * (1 + 2 * 0.3 / 0.7) / 3
+    assert cap * pressure < modulus * results["worlds/modulus_share"][0] < 8 * cap * pressure
+    assert 1 - results["fills/bed/volume"][0, -1] / 0.02**3 < 1.2 / cap
+
+
+def test_a_steady_force_on_a_body_among_grains_leaves_the_step_alone(sandlot):
+    job = changed(loaded_by("=-load"), vars={"load": 0}, sweep={"product": {"vars.load": [0, 10, 20]}})
+    results = sandlot.run(job)
+    results.assert_clean()
+    assert len(set(results["worlds/step"])) == len(set(results["worlds/steps"])) == 1
+    sinkage = results["bodies/lid/sinkage"][:, -2:].mean(axis=1)
+    constrained = 1e6 * 0.7 / (1.3 * 0.4)
+    assert np.diff(sinkage) == pytest.approx(10 / 0.02**2 / constrained * 0.02, rel=0.1)

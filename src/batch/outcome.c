@@ -95,6 +95,7 @@ static WorldRow world_row(const Scene *scene, const World *world, const Outcome 
       .grains = mpm->grain_count,
       .windows = world->mpm.state.window,
       .residual = world->rigid.state.residual,
+      .modulus_share = mpm->fill_count ? world->mpm.state.modulus_share : 1,
       .failure = failure.fault,
       .failure_time = failed ? failure.time * scene->units.time : NAN,
       .failure_body = failed ? failure.body : -1,

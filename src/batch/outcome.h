@@ -4,7 +4,7 @@
 #include "model/scene.h"
 
 typedef struct {
-  double status, step, steps, grains, windows, residual;
+  double status, step, steps, grains, windows, residual, modulus_share;
   double failure, failure_time, failure_body, failure_fill, failure_cloth, failure_other, failure_depth;
   Vec3 origin, gravity;
   uint64_t digest;

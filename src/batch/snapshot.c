@@ -167,13 +167,19 @@ static Status convert_world(Batch *batch, int index, Pool *scratch, Error *error
   const bool pauses = batch->worlds[index].coupling.scratch.pauses;
   Snapshot snapshot;
   TRY(batch_save(batch, index, scratch, &snapshot, error));
+  const Scene *scene = batch->scenes[index];
+  double shares[MAX_FILLS];
+  for (int s = 0; s < scene->strata.count; s++)
+    shares[s] = scene->strata.items[s].modulus;
   TRY(replan(batch, index, clock.halvings + (shortens ? 1 : -1), error));
+  for (int s = 0; s < scene->strata.count; s++)
+    shares[s] /= scene->strata.items[s].modulus;
   World world;
   if (!read_world(snapshot, &batch->scenes[index]->world, &world))
     return FAIL(error, MACHINE_FAULT, "a world has other grains at another step; give it a shorter 'step'");
   if (batch->controls)
     world.rigid.model = batch->controls[index].model;
-  rescale_state(&world, shortens ? 0.5 : 2);
+  rescale_state(&world, shortens ? 0.5 : 2, shares);
   world.coupling.scratch.pauses = pauses;
   adopt_state(batch, index, &world, snapshot);
   return OK;

@@ -3,6 +3,7 @@
 
 #include "model/solid.h"
 #include "model/stages.h"
+#include "model/stiffening.h"
 
 #define DAMPING_SHARE \
   0.2                   /* the least damping time, as a fraction of the stable step, whatever step is taken */
@@ -90,32 +91,46 @@ Status lone_material(const MaterialSpec *spec, MaterialUnits units, Material *ma
   return OK;
 }
 
+static MaterialSpec present_material(const Stratum *stratum) {
+  MaterialSpec present = *stratum->material;
+  present.elasticity.youngs_modulus = stratum->modulus;
+  return present;
+}
+
 /* `least_bulk` is the lowest bulk modulus among the materials that share a cell's pressure (B-bar). */
-static Material material_of(const MaterialSpec *spec, const FillSetup *fill, Units units, double stable_step,
-                            double least_bulk) {
-  const Elasticity *elastic = &spec->elasticity;
-  MaterialTraits traits = material_traits(spec, 1);
-  double volume = starting_volume(units, fill);
-  MaterialUnits converted = {volume * units.time * units.time / (units.mass * units.length * units.length),
-                             units.time, units.length};
-  Material material = converted_material(spec, converted);
-  material.base.mass = (float)(elastic->density * volume / units.mass);
-  material.base.damping = (float)(GREATER(DAMPING_SHARE * stable_step, traits.damping) / units.time);
+static Material material_of(const Scene *scene, const Stratum *stratum, double least_bulk) {
+  const MaterialSpec spec = present_material(stratum);
+  const Units units = scene->units;
+  const MaterialTraits traits = material_traits(&spec, 1);
+  const double volume = starting_volume(units, &scene->fills[stratum->fill]);
+  const MaterialUnits converted = {volume * units.time * units.time /
+                                       (units.mass * units.length * units.length),
+                                   units.time, units.length};
+  Material material = converted_material(&spec, converted);
+  const double per_pascal = -1 / bulk_modulus(&spec.elasticity);
+  material.base.stiffening_volume =
+      (float)(per_pascal * pressure_limit(scene, stratum->material, scene->stiffness_step));
+  material.base.calm_volume =
+      (float)(per_pascal * pressure_limit(scene, stratum->material, 2 * scene->stiffness_step) / 2);
+  material.base.mass = (float)(spec.elasticity.density * volume / units.mass);
+  material.base.damping = (float)(GREATER(DAMPING_SHARE * scene->stable_step, traits.damping) / units.time);
   if (traits.shares_pressure)
-    material.base.compliance = (float)ceil(MAX_COMPLIANCE * least_bulk / bulk_modulus(elastic));
+    material.base.compliance = (float)ceil(MAX_COMPLIANCE * least_bulk / bulk_modulus(&spec.elasticity));
   return material;
 }
 
 void weigh_grains(Scene *scene) {
   const Stratum *strata = scene->strata.items;
   double least_bulk = INFINITY;
-  for (int s = 0; s < scene->strata.count; s++)
-    if (material_traits(strata[s].material, 1).shares_pressure)
-      least_bulk = LESSER(least_bulk, bulk_modulus(&strata[s].material->elasticity));
+  for (int s = 0; s < scene->strata.count; s++) {
+    const MaterialSpec spec = present_material(&strata[s]);
+    if (material_traits(&spec, 1).shares_pressure)
+      least_bulk = LESSER(least_bulk, bulk_modulus(&spec.elasticity));
+  }
   for (int s = 0; s < scene->strata.count; s++) {
     const FillSetup *setup = &scene->fills[strata[s].fill];
     Fill *fill = &scene->world.mpm.model.fills[s];
-    fill->material = material_of(strata[s].material, setup, scene->units, scene->stable_step, least_bulk);
+    fill->material = material_of(scene, &strata[s], least_bulk);
     fill->volume = (float)(setup->grain_volume / NOMINAL_VOLUME);
     fill->weight = (float)(strata[s].material->elasticity.density / setup->material->elasticity.density);
   }
@@ -124,11 +139,15 @@ void weigh_grains(Scene *scene) {
 void plan_materials(Scene *scene, double stable_step, Pool *pool) {
   MpmModel *mpm = &scene->world.mpm.model;
   Units *units = &scene->units;
-  const Stratum *strata = scene->strata.items;
+  Stratum *strata = scene->strata.items;
   scene->stable_step = stable_step;
+  mpm->modulus_share = 1;
   units->mass = mpm->fill_count ? 0 : 1000 * (units->length * units->length * units->length * NOMINAL_VOLUME);
   for (int s = 0; s < scene->strata.count; s++) {
     const MaterialSpec *spec = strata[s].material;
+    strata[s].modulus = modulus_at_step(scene, spec, scene->stiffness_step);
+    if (material_traits(spec, 1).stiffening.is_cap)
+      mpm->modulus_share = fmin(mpm->modulus_share, strata[s].modulus / spec->elasticity.youngs_modulus);
     mpm->is_viscous |= material_traits(spec, 1).is_viscous || state_words[spec->model] > 0;
     mpm->state_words = GREATER(mpm->state_words, state_words[spec->model]);
     units->mass =

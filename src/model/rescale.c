@@ -2,6 +2,7 @@
 
 #include "kernels/cloth/grains.h"
 #include "kernels/coupling/sampling.h"
+#include "kernels/mpm/grain.h"
 #include "kernels/rigid/step.h"
 
 static void scale_floats(float *values, int count, double factor) {
@@ -67,7 +68,28 @@ static void scale_grain_contacts(Mpm mpm, double ratio) {
   }
 }
 
-/* Strains need nothing, and the remap starts the contacts between solids afresh. */
+/* Keeps a grain's stress and its gap, where its moduli were `share` of what they are now. */
+static void scale_strain(Mpm mpm, int grain, float share) {
+  const Layout *layout = current_layout(mpm);
+  const MaterialBase *base = &mpm.model->fills[layout->tags[grain].fill].material.base;
+  Strain strain = load_strain(layout, grain);
+  const float elastic = LESSER(strain.volume, base->apex / share);
+  strain.shear = deviator_scaled(strain.shear, share);
+  strain.volume = share * elastic + (strain.volume - elastic);
+  if (base->swells) /* its true volume stays */
+    strain.plastic_volume += (1 - share) * elastic;
+  store_strain(layout, grain, strain);
+}
+
+static void scale_strains(Mpm mpm, const double *shares) {
+  const Layout *layout = current_layout(mpm);
+  for (const Tile *tile = layout->tiles; tile < layout->tiles + layout->filled_count; tile++)
+    for (int grain = tile->first; grain < tile->first + tile->count; grain++)
+      if (shares[layout->tags[grain].fill] != 1)
+        scale_strain(mpm, grain, (float)shares[layout->tags[grain].fill]);
+}
+
+/* The remap starts the contacts between solids afresh. */
 static void scale_grains(Mpm mpm, double ratio) {
   MpmState *state = mpm.state;
   for (size_t n = 0; n < (size_t)current_layout(mpm)->tile_count * TILE_NODES; n++)
@@ -83,6 +105,9 @@ static void scale_grains(Mpm mpm, double ratio) {
   state->body_travel *= ratio;
   state->next_arrival = later_count(state->next_arrival, ratio);
   state->calm_steps = 0;
+  state->stiffening_grains = 0;
+  state->relapses += ratio < 1 && state->has_doubled;
+  state->has_doubled = ratio > 1;
 }
 
 /* A vertex's velocity is that of its last step's midpoint, which moves with the step's length. */
@@ -168,10 +193,11 @@ static void retake_step(Rigid rigid, int from, int step, double ratio) {
   place_parts(rigid, step + 1);
 }
 
-void rescale_state(World *world, double ratio) {
+void rescale_state(World *world, double ratio, const double *modulus_shares) {
   const Coupling coupling = coupling_of(world);
   CouplingState *state = coupling.state;
   const int step = later_count(state->step, ratio);
+  scale_strains(mpm_of(world), modulus_shares);
   scale_grains(mpm_of(world), ratio);
   scale_cloth(vbd_of(world), ratio);
   scale_bodies(rigid_of(world), ratio);

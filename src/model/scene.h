@@ -69,6 +69,7 @@ typedef struct {
 typedef struct {
   int fill;
   const MaterialSpec *material;
+  double modulus; /* Young's, at the present step; see stiffening.h */
 } Stratum;
 
 /* The initial volume of each of a fill's grains, in m³. */
@@ -99,8 +100,9 @@ typedef struct {
   BodySetup *bodies;
   Solid *regions;
   ClothSetup *cloths;
-  int64_t sites;          /* of all lattices: a bound on the grains */
-  double stable_step;     /* s; see plan_step */
+  int64_t sites;         /* of all lattices: a bound on the grains */
+  double stable_step;    /* s; see plan_step */
+  double stiffness_step; /* s: the moduli are stable at this, which a light link makes longer than the step */
   const char *step_bound; /* the name of what set the step */
 } Scene;
 

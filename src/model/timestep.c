@@ -4,6 +4,7 @@
 #include "model/motion_bounds.h"
 #include "model/solid.h"
 #include "model/stages.h"
+#include "model/stiffening.h"
 
 #define USUAL_TRAVEL 0.05    /* voxels a step, at the speeds that the job itself sets */
 #define BODY_STRIDE 0.2      /* voxels a step, at those speeds, for bodies alone */
@@ -11,11 +12,12 @@
 #define CLOTH_STEP 4e-3      /* s: the default with cloth */
 #define CLOTH_LINK_STEP 1e-3 /* s: the longest for cloth in a world with links */
 #define CLOTH_TRAVEL 0.5     /* voxels a step, at the speeds that the job gives its bodies */
-#define CLOTH_CROSSINGS                                                                                  \
-  500                    /* a step: at ten times as many, a step finds a balance that is wrongly buckled \
-                          */
-#define FLOW_SHARE 0.013 /* of voxel * sqrt(density / flow stress) */
-#define LINK_SAG 0.003   /* grain radii: the most for a link's acceleration times the step squared */
+#define CLOTH_CROSSINGS                                                                                   \
+  500                     /* a step: at ten times as many, a step finds a balance that is wrongly buckled \
+                           */
+#define FLOW_SHARE 0.013  /* of voxel * sqrt(density / flow stress) */
+#define LINK_SAG 0.003    /* grain radii: the most for a link's acceleration times the step squared */
+#define PUSH_TRAVEL 0.025 /* voxels: the most for that under a force, so that set_pace can keep up */
 #define TURNING_MOBILITY \
   3 /* how much more readily a link's surface yields, if it can turn as well as slide */
 #define LEAST_LINK_SHARE (1.0 / 32) /* of the step; enough for a sheet of paper in sand */
@@ -103,21 +105,23 @@ static StepBound with_cloth_bounds(const Scene *scene, MotionBounds peak, StepBo
   return spec->cloths.count && has_links(scene) ? tighter(bound, CLOTH_LINK_STEP, "links") : bound;
 }
 
-/* The longest step that motion and contact allow. */
-static StepBound motion_bound(const Scene *scene, MotionBounds peak) {
+/* The longest step that motion and contact allow. `has_soft_link` is whether some link's springs stay
+ * softened. */
+static StepBound motion_bound(const Scene *scene, MotionBounds peak, bool has_soft_link) {
   double voxel = scene->units.length;
   Vec3 gravity = gravity_of(scene->spec);
   double g = length(gravity);
   if (scene->spec->cloths.count && !scene->spec->fills.count)
     return (StepBound){INFINITY, "speed"};
-  /* Contacts between bodies are rigid, and look as far ahead as the bodies move. So only grains need a
-   * shorter step under a force. */
-  const double pushed = scene->world.mpm.model.fill_count ? peak.acceleration : 0;
+  /* Contacts between bodies are rigid, and look as far ahead as the bodies move. Those with grains pass on
+   * the grains' own stress, unless they are softened. */
+  const double pushed = has_soft_link ? peak.acceleration : 0;
   StepBound bound = {BODY_STRIDE * voxel / peak.speed, "top_speed"};
   if (has_links(scene))
     bound = tighter(bound, sqrt(LINK_SAG * GRAIN_RADIUS * voxel / (g + pushed)), "links");
   if (scene->world.mpm.model.fill_count == 0)
     return bound;
+  bound = tighter(bound, sqrt(PUSH_TRAVEL * voxel / peak.acceleration), "links");
   if (g == 0)
     return tighter(bound, USUAL_TRAVEL * voxel / peak.speed, "speed");
   Heights heights = heights_of(scene, scale(gravity, -1 / g));
@@ -142,14 +146,31 @@ static double flow_step(const Scene *scene, MotionBounds peak) {
   return step;
 }
 
+static double greatest_density(const Scene *scene) {
+  double density = 0;
+  for (int s = 0; s < scene->strata.count; s++)
+    density = fmax(density, scene->strata.items[s].material->elasticity.density);
+  return density;
+}
+
+/* The least critical step of the materials, at the moduli that they start with. */
+static double starting_critical(const Scene *scene) {
+  const Vec3 gravity = gravity_of(scene->spec);
+  const double g = length(gravity);
+  const double weight =
+      g > 0 ? greatest_density(scene) * g * heights_of(scene, scale(gravity, -1 / g)).depth : 0;
+  double critical = INFINITY;
+  for (int s = 0; s < scene->strata.count; s++)
+    critical = fmin(critical, starting_critical_step(scene, scene->strata.items[s].material, weight));
+  return critical;
+}
+
 /* The contact springs of a light link are softened to keep it stable; see softness.h. In a shorter step they
  * are as stiff as a heavy link's, whatever presses it into the grains. Returns that share of the step, for
  * the links as if they were buried. */
 static double light_link_share(const Scene *scene) {
   const double voxel = scene->units.length;
-  double density = 0;
-  for (int s = 0; s < scene->strata.count; s++)
-    density = fmax(density, scene->strata.items[s].material->elasticity.density);
+  const double density = greatest_density(scene);
   double share = INFINITY;
   for (int b = 0; b < scene->world.coupling.model.body_count; b++) {
     const BodySetup *body = &scene->bodies[b];
@@ -176,12 +197,14 @@ Status plan_step(Scene *scene, double sample_period, double *stable_step, Error 
       stiffest = scene->strata.items[s].material;
   double critical = stiffest ? critical_step(stiffest, scene->units.length) : INFINITY;
   MotionBounds peak = motion_bounds(scene);
-  StepBound motion = tighter(with_cloth_bounds(scene, peak, motion_bound(scene, peak)),
-                             stiffest ? flow_step(scene, peak) : INFINITY, "flow_stress");
+  const double starting = stiffest ? DEFAULT_STEP_SHARE * starting_critical(scene) : INFINITY;
   const double link_share = stiffest ? light_link_share(scene) : 1;
+  StepBound motion =
+      tighter(with_cloth_bounds(scene, peak, motion_bound(scene, peak, link_share == LEAST_LINK_SHARE)),
+              stiffest ? flow_step(scene, peak) : INFINITY, "flow_stress");
   if (link_share < 1)
-    motion = tighter(motion, link_share * DEFAULT_STEP_SHARE * critical, "light_link");
-  StepBound usual = stiffest ? (StepBound){DEFAULT_STEP_SHARE * critical, "stiffness"}
+    motion = tighter(motion, link_share * starting, "light_link");
+  StepBound usual = stiffest ? (StepBound){starting, "stiffness"}
                              : (StepBound){spec->cloths.count ? CLOTH_STEP : BODY_STEP, "default"};
   StepBound stable = tighter(usual, motion.step, motion.name);
   StepBound chosen = isnan(spec->step) ? stable : tighter(motion, spec->step, "step");
@@ -201,11 +224,17 @@ Status plan_step(Scene *scene, double sample_period, double *stable_step, Error 
                    : *stable_step >= motion.step                         ? "slow the scene"
                    : material_traits(stiffest, 1).damping > *stable_step ? "lower the damping"
                                                                          : "lower the modulus");
-  while (coupling->matter_count && coupling->most_halvings < MOST_HALVINGS &&
+  int stiffenings = 0; /* the halvings up to the greatest modulus */
+  while (ldexp(starting, -stiffenings) > 1.001 * DEFAULT_STEP_SHARE * critical)
+    stiffenings++;
+  while (coupling->matter_count && coupling->most_halvings < MOST_HALVINGS + stiffenings &&
          ldexp(total, coupling->most_halvings + 1) < INT32_MAX / 2.0)
     coupling->most_halvings++;
   coupling->steps_per_sample = (int32_t)steps << scene->sampling.halvings;
   coupling->settle_steps = (int32_t)settling << scene->sampling.halvings;
   scene->units.time = sample_period / coupling->steps_per_sample;
+  scene->stiffness_step = scene->units.time / LESSER(link_share, 1);
+  if (stiffenings)
+    *stable_step = fmin(stable.step, fmax(scene->stiffness_step, DEFAULT_STEP_SHARE * critical));
   return OK;
 }

@@ -94,6 +94,8 @@ const Field fields[] = {
     {WORLD(steps), 1, INT32, "1", "steps taken, with those of the settling"},
     {WORLD(windows), 1, INT32, "1", "times that the grid was remapped"},
     {WORLD(residual), 1, FLOAT64, "1", "largest relative error that a solve of the bodies was left with"},
+    {WORLD(modulus_share), 1, FLOAT64, "1",
+     "greatest share of `youngs_modulus` that a `modulus_cap` allowed; else 1"},
     {WORLD(grains), 1, INT32, "1", "grains, with those that enter later"},
     {WORLD(origin), 3, FLOAT64, "m",
      "the point from which frames are measured: the grid's lower corner, if there is one"},

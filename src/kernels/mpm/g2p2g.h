@@ -6,6 +6,7 @@
 #include "kernels/mpm/g2p.h"
 #include "kernels/mpm/grain.h"
 #include "kernels/mpm/p2g.h"
+#include "kernels/mpm/pace.h"
 #include "kernels/mpm/packing.h"
 #include "kernels/mpm/prefetch.h"
 #include "kernels/mpm/pressure.h"
@@ -69,6 +70,7 @@ typedef struct {
   Tile tile;
   const Fill *fills;
   float force_scale;
+  uint32_t pressed; /* see pressed_term */
   WorkQueue queue;
   TeamPeak forces, speeds; /* the speeds are squared */
   CellVolumes cells;
@@ -85,6 +87,7 @@ INLINE void enter_tile(Mpm mpm, const Tile *tile, G2p2gShared *shared) {
   team_copy_async(&shared->force_scale, &mpm.state->force_scale, sizeof(float));
   find_kept_velocities(&shared->kept, next_layout(mpm));
   work_queue_start(&shared->queue);
+  team_clear(&shared->pressed, sizeof shared->pressed);
   team_peak_start(&shared->forces);
   team_peak_start(&shared->speeds);
   clear_shared_tile(shared->sums, tile, 3);
@@ -117,6 +120,8 @@ INLINE bool advance_grain(Mpm mpm, G2p2gShared *shared, FusedPass pass, bool may
   team_peak_raise(&shared->speeds, step.speed);
   if (step.strayed)
     peak_raise(&mpm.scratch->window_over, 1);
+  if (pass != PLAIN_PASS && pressed_term(&material.base, &updated.strain))
+    team_add(&shared->pressed, pressed_term(&material.base, &updated.strain));
   layout->places[grain] = updated.place;
   store_strain(layout, grain, updated.strain);
   if (pass == STATEFUL_PASS)
@@ -163,6 +168,8 @@ INLINE void g2p2g_tile(Mpm mpm, int index, G2p2gShared *shared, FusedPass pass) 
   team_sync();
   team_peak_flush(&shared->forces, &mpm.scratch->largest_force);
   team_peak_flush(&shared->speeds, &mpm.scratch->largest_speed);
+  if (pass != PLAIN_PASS && team_rank() == 0)
+    count_pressed(mpm, shared->pressed);
   flush_shared_tile(shared->sums, mpm.scratch->node_sums, tile, 3);
 }
 

@@ -112,10 +112,14 @@ static inline Status cam_clay_check(const CamClaySpec *spec, const Entry *entry,
 
 static inline MaterialTraits cam_clay_traits(const CamClaySpec *spec, double shear_rate) {
   (void)shear_rate;
-  return (MaterialTraits){.dilation =
-                              -CLAY_LEAST_GROWTH * (spec->lambda - spec->kappa) / (1 + spec->void_ratio),
+  double dilation = -CLAY_LEAST_GROWTH * (spec->lambda - spec->kappa) / (1 + spec->void_ratio);
+  double bulk = (1 + spec->void_ratio) * exponential(dilation) * ATMOSPHERE / spec->kappa;
+  double offset =
+      spec->tensile_strength + CLAY_LEAST_PRESSURE * (spec->preconsolidation + spec->tensile_strength) / 2;
+  return (MaterialTraits){.dilation = dilation,
                           .flow_stress = spec->tensile_strength,
-                          .shares_pressure = true};
+                          .shares_pressure = true,
+                          .stiffening = {bulk, 1, offset, .is_bulk = true}};
 }
 
 static inline void cam_clay_convert(const CamClaySpec *spec, const Elasticity *elastic, MaterialUnits units,

@@ -168,8 +168,12 @@ static inline Status critical_state_check(const CriticalStateSpec *spec, const E
 static inline MaterialTraits critical_state_traits(const CriticalStateSpec *spec, double shear_rate) {
   (void)shear_rate;
   double dilation = logarithm((1 + spec->critical_void_ratio) / (1 + spec->void_ratio));
-  return (MaterialTraits){
-      .dilation = GREATER(dilation, 0), .flow_stress = spec->cohesion, .shares_pressure = true};
+  SinCos friction = sincos_degrees(spec->critical_friction_angle);
+  double offset = spec->cohesion * friction.cosine / friction.sine + SAND_LEAST_PRESSURE * ATMOSPHERE;
+  return (MaterialTraits){.dilation = GREATER(dilation, 0),
+                          .flow_stress = spec->cohesion,
+                          .shares_pressure = true,
+                          .stiffening = {spec->reference_modulus, spec->stiffness_exponent, offset}};
 }
 
 static inline void critical_state_convert(const CriticalStateSpec *spec, const Elasticity *elastic,

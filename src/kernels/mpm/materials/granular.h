@@ -100,7 +100,10 @@ INLINE void granular_yield(const MaterialBase *base, const Granular *constants, 
   KEY(granular, friction_rise, "", "The most that it adds to shear stress over pressure.", \
       .initial = 0.26, .high = 1) \
   KEY(granular, inertial_number, "", "The I at which it adds half of that.", .initial = 0.279, .low = 1e-3, \
-      .high = 100)
+      .high = 100) \
+  KEY(granular, modulus_cap, "", \
+      "For speed, it is softer than `youngs_modulus`, but at least so many times its greatest pressure.", \
+      .initial = NAN, .low = 10, .high = 1e9)
 // clang-format on
 
 enum { MATSUOKA_NAKAI, MOHR_COULOMB };
@@ -137,8 +140,10 @@ static inline MaterialTraits granular_traits(const GranularSpec *spec, double sh
   return (MaterialTraits){.dilation = spec->dilatancy_angle > 0 ? spec->dilatancy_limit : 0,
                           .flow_stress = spec->cohesion,
                           .least_opening = has_inertia(spec) ? 3 * spec->grain_diameter : 0,
-                          .is_viscous = has_inertia(spec),
-                          .shares_pressure = true};
+                          .is_viscous = has_inertia(spec) || spec->modulus_cap > 0,
+                          .shares_pressure = true,
+                          .stiffening = {spec->modulus_cap > 0 ? spec->modulus_cap * ATMOSPHERE : 0, 1,
+                                         .is_cap = spec->modulus_cap > 0}};
 }
 
 static inline void granular_convert(const GranularSpec *spec, const Elasticity *elastic, MaterialUnits units,

@@ -12,6 +12,18 @@ typedef struct {
   double density, youngs_modulus, poisson_ratio;
 } Elasticity;
 
+#define ATMOSPHERE 1e5 /* Pa: the reference pressure */
+
+/* The modulus that a material needs at the pressure p is at most modulus ((p + offset) /
+ * ATMOSPHERE)^exponent. */
+typedef struct {
+  double modulus; /* 0 for one that always needs its youngs_modulus */
+  double exponent, offset;
+  bool is_bulk; /* and not Young's */
+  bool is_cap; /* whether the material has whatever modulus the step allows, and not one that follows p itself
+                */
+} Stiffening;
+
 typedef struct {
   double dilation;      /* the largest plastic volume strain; stress then acts on more volume */
   double damping;       /* s */
@@ -19,6 +31,7 @@ typedef struct {
   double least_opening; /* m: it jams in a narrower one; infinite if it cannot flow */
   bool is_viscous;      /* whether it needs g2p2g_viscous, whose code would slow plain g2p2g */
   bool shares_pressure; /* whether it uses B-bar (pressure.h) */
+  Stiffening stiffening;
 } MaterialTraits;
 
 typedef struct {

@@ -8,8 +8,6 @@
 
 #include "kernels/mpm/materials/cone.h"
 
-#define ATMOSPHERE 1e5 /* Pa: the reference pressure */
-
 /* The pressure from the apex, so including what the soil can hold in tension. */
 INLINE float confinement_of(const MaterialBase *base, const Strain *strain) {
   return base->bulk * (base->apex - elastic_volume(base, strain));

@@ -17,6 +17,9 @@ typedef struct {
   bool corrects_volume; /* whether its volume is corrected; see packing.h */
   bool is_elastic;      /* whether it never flows */
   bool is_rounded;      /* whether its cone is Matsuoka and Nakai's */
+  /* Under these volume strains, it may soon need a higher modulus than twice the step allows, and does need
+   * one than the step allows; see pace.h. */
+  float calm_volume, stiffening_volume;
 } MaterialBase;
 
 /* A symmetric tensor with zero trace: zz = -xx - yy. */

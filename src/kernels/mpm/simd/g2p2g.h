@@ -20,7 +20,7 @@ typedef struct {
   AffineRows velocity;
   P2gInput input;
   Row largest_speed;
-  WordRow strayed, diverged;
+  WordRow strayed, diverged, pressed;
   int64_t reactions[MAX_PARTS][CONTACT_SUMS]; /* on each part, from the present fill */
   uint32_t cell_sums[PRESSURE_CELLS][CELL_SUMS];
   WordRow stack_sums[CELL_SUMS];
@@ -60,6 +60,8 @@ INLINE void deform_lane(SimdStep *step, const Layer *layer, const Material *mate
   float speed = masked(result.speed, stable);
   step->largest_speed[lane] = GREATER(step->largest_speed[lane], speed);
   step->strayed[lane] |= result.strayed ? stable : 0;
+  if (pass != PLAIN_PASS)
+    step->pressed[lane] += pressed_term(&material->base, &grain.strain) & stable;
   StoredStrain stored = pack_strain(grain.strain);
   UNROLL
   for (int i = 0; i < 4; i++) {
@@ -227,7 +229,7 @@ static void g2p2g_simd(Mpm mpm, int index, TileLock *locks) {
   const Tile *tile = step.tile = &step.layout.tiles[index];
   for (int lane = 0; lane < SIMD_WIDTH; lane++) {
     step.largest_speed[lane] = step.input.largest[lane] = 0;
-    step.strayed[lane] = step.diverged[lane] = 0;
+    step.strayed[lane] = step.diverged[lane] = step.pressed[lane] = 0;
   }
   memset(&step.sums, 0, sizeof step.sums);
   memset(step.reactions, 0, (size_t)mpm.coupling.model->part_count * sizeof *step.reactions);
@@ -244,6 +246,10 @@ static void g2p2g_simd(Mpm mpm, int index, TileLock *locks) {
   flush_reactions(&step, fill);
   if (any_lane(step.diverged))
     atomic_max64(&mpm.coupling.state->divergence, FAULT_SPEED);
+  uint32_t pressed = 0;
+  for (int lane = 0; lane < SIMD_WIDTH; lane++)
+    pressed += step.pressed[lane];
+  count_pressed(mpm, pressed);
   peak_raise(&mpm.scratch->window_over, any_lane(step.strayed));
   peak_raise(&mpm.scratch->largest_force, largest_of(step.input.largest));
   peak_raise(&mpm.scratch->largest_speed, largest_of(step.largest_speed));
