@@ -77,9 +77,12 @@ else()
 endif()
 
 # A program links the back ends itself, so that a test can take others.
+add_library(cpu_league STATIC src/kernels/backend/cpu_league.c)
+target_compile_options(cpu_league PRIVATE -fno-tree-vectorize)
+target_link_libraries(cpu_league PRIVATE OpenMP::OpenMP_C)
 add_library(cpu_backend STATIC src/kernels/backend/cpu.c)
 target_compile_options(cpu_backend PRIVATE -fno-tree-vectorize) # see scalar_backend
-target_link_libraries(cpu_backend PRIVATE simd base OpenMP::OpenMP_C)
+target_link_libraries(cpu_backend PRIVATE cpu_league simd base OpenMP::OpenMP_C)
 add_library(kernels OBJECT ${gpu_backend})
 target_link_libraries(kernels PRIVATE cpu_backend)
 
@@ -92,6 +95,8 @@ endfunction()
 if(with_cuda)
   add_cuda_kernels(mesh_kernels 1)
   add_cuda_kernels(primitive_kernels 0)
+  add_library(cuda_league STATIC src/kernels/backend/cuda_league.cu)
+  target_link_libraries(kernels PRIVATE cuda_league)
 endif()
 
 # One library for each other folder. Only the one that needs an outside library is given it.

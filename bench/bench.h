@@ -8,7 +8,7 @@
 #define GIB (1024.0 * 1024 * 1024)
 
 typedef struct {
-  Totals totals;
+  RunTotals totals;
   double worlds;
   double seconds;        /* from reading the job to closing the file */
   double first_step;     /* s from the start of the process to the end of the first round */

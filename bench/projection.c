@@ -57,7 +57,7 @@ static void print_assumptions(Bench *bench, const char *name) {
 /* The blade's duration, and one rank's rate on it: the given one, or else the mean of the ranks that stepped
  * it. */
 static Status describe_blade(Bench *bench, CostModel *costs, Error *error) {
-  const Totals *blade = &bench->blade.totals;
+  const RunTotals *blade = &bench->blade.totals;
   costs->rate =
       bench->options->rate ? bench->options->rate : blade->work.world_seconds / blade->stepping.seconds;
   Job job;

@@ -20,7 +20,7 @@ endforeach()
 # Law I5: the program with a float32 cell lookup, which the invariance tests must catch.
 add_executable(sandlot_float_lookup ../src/cli/main.c float_lookup.c ../src/kernels/backend/no_cuda.c)
 target_compile_options(sandlot_float_lookup PRIVATE -Og) # to build quickly
-target_link_libraries(sandlot_float_lookup PRIVATE bench cli simd OpenMP::OpenMP_C)
+target_link_libraries(sandlot_float_lookup PRIVATE bench cli cpu_league simd OpenMP::OpenMP_C)
 
 # The program with a stand-in for the GPU, which runs each pass with a team of fibres.
 add_executable(sandlot_teams ../src/cli/main.c teams/backend.c)

@@ -83,10 +83,6 @@ static Status service_world(Batch *batch, int index, Error *error) {
 /* How many rounds to queue next, given that each of the last took `seconds`. */
 static int next_rounds(const Batch *batch, double seconds) {
   int rounds = (int)clamp(POLL_PERIOD / seconds, 1, batch->worker.backend->rounds);
-  /* A large cloth's steps suddenly take a hundred times as long when it lands. */
-  for (const World *world = batch->worlds; world < batch->worlds + batch->count; world++)
-    if (world->vbd.model.vertex_count > SMALL_CLOTH && !(world->coupling.state.needs & FINISHED))
-      rounds = LESSER(rounds, GREATER(2 * HUGE_CLOTH / world->vbd.model.vertex_count, 1));
   return LESSER(rounds, 2 * batch->rounds);
 }
 

@@ -184,7 +184,7 @@ void run_verdicts(const Run *run, double counts[VERDICT_KINDS]) {
 
 Status run_simulate(const Ranks *ranks, Display display, Run *run, Error *error) {
   Status status = run_workers(ranks, &run->machine, &run->task, display, &run->totals, error);
-  ranks_sum((double *)&run->totals, sizeof(Totals) / sizeof(double));
+  ranks_sum((double *)&run->totals, sizeof(RunTotals) / sizeof(double));
   if (status == OK && ranks->rank == 0)
     status = results_check_place(run->task.writer, error);
   TRY(ranks_agree(ranks, status, error));

@@ -29,7 +29,7 @@ typedef struct {
   Task task;
   double earlier[VERDICT_KINDS]; /* worlds with each verdict, before any ran here */
   double layout_seconds;         /* spent on the file before any world ran */
-  Totals totals;                 /* of this run, on all ranks */
+  RunTotals totals;              /* of this run, on all ranks */
 } Run;
 
 /* Each gives the same status and message on every rank. Whatever the status of run_prepare, run_close

@@ -28,7 +28,7 @@ typedef struct {
   pthread_mutex_t totals_lock; /* separate, so that reporting progress never waits for a write */
   double unreported;           /* worlds done since the last report to rank 0 */
   double stepping_since;       /* when the first round started */
-  Totals totals;
+  RunTotals totals;
 } WorkerPool;
 
 /* Rank 0 takes a report, and replies with the next shard if one is wanted. */
@@ -260,7 +260,7 @@ static void run_non_root(WorkerPool *workers) {
 }
 
 Status run_workers(const Ranks *ranks, const Machine *machine, const Task *task, Display display,
-                   Totals *totals, Error *error) {
+                   RunTotals *totals, Error *error) {
   WorkerPool workers = {ranks,
                         machine,
                         task,

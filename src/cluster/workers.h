@@ -34,7 +34,7 @@ typedef struct {
   Timing stepping;      /* for each such rank: from the start of its first round to the end of its last */
   Timing claims;        /* requests for a shard, by ranks other than 0 */
   Timing answers;       /* replies by rank 0 to any report */
-} Totals;
+} RunTotals;
 
 typedef struct {
   void *context;
@@ -44,4 +44,4 @@ typedef struct {
 /* Collective. The totals are this rank's own. A rank that fails or gets a signal stops all ranks, which
  * checkpoint their worlds if they can. A stop without a failure returns OK. */
 Status run_workers(const Ranks *ranks, const Machine *machine, const Task *task, Display display,
-                   Totals *totals, Error *error);
+                   RunTotals *totals, Error *error);

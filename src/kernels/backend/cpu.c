@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "kernels/backend/backend.h"
+#include "kernels/backend/cpu_league.h"
 #include "kernels/backend/launch.h"
 #include "kernels/mpm/simd/simd.h"
 
@@ -72,9 +73,17 @@ static void run_item(const Pass *pass, World *world, int item, TileLock *locks) 
     pass->run(world, item);
 }
 
+/* How many threads a cloth can keep busy between its many barriers. */
+static int cloth_threads(int vertices) { return vertices / 256; }
+
 static void run_passes(Queue *queue, int first, int end, World *world, int threads) {
   for (const Pass *pass = queue->passes + first; pass < queue->passes + end; pass++) {
     int items = pass->count(world);
+    const int league = LESSER(threads, cloth_threads(world->vbd.model.vertex_count));
+    if (pass == &queue->passes[PASS_step_large_cloth] && items && league > 1) {
+      step_cloth_on_threads(world, league);
+      continue;
+    }
     if (threads == 1 || items <= 1) {
       for (int item = 0; item < items; item++)
         run_item(pass, world, item, NULL);
@@ -110,7 +119,7 @@ static void run_whole_worlds(Queue *queue, World **worlds, int count, int steps)
 }
 
 /* Threads take whole worlds while there are enough to keep them busy. The remaining worlds run one after
- * another, split by tile, with at most one thread for every four tiles. */
+ * another, split by tile, with at most one thread for every four tiles, or by vertex. */
 static void run(Queue *queue, World *worlds, const World *host_worlds, int count, int rounds) {
   World **running = queue->out_of_memory ? NULL : calloc((size_t)count, sizeof(World *));
   if (!running) {
@@ -122,8 +131,9 @@ static void run(Queue *queue, World *worlds, const World *host_worlds, int count
     if (!(worlds[w].coupling.state.needs & FINISHED))
       running[running_count++] = &worlds[w];
   int whole = running_count - running_count % queue->threads;
+  const LaunchSize size = launch_size(host_worlds, count);
   int tile_threads =
-      LESSER(queue->threads, GREATER(launch_size(host_worlds, count).items[PASS_count_grains] / 4, 1));
+      (int)clamp(GREATER(size.items[PASS_count_grains] / 4, cloth_threads(size.vertices)), 1, queue->threads);
   if (4 * (running_count - whole) > 3 * tile_threads)
     whole = running_count;
   run_whole_worlds(queue, running, whole, rounds * STEPS_PER_ROUND);

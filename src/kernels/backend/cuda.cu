@@ -23,6 +23,7 @@ struct Queue {
   cudaGraphExec_t round;
   Launch launch;
   int processors, shared_bytes; /* the GPU's multiprocessors, and the shared memory of each */
+  LeagueCounts *league_counts;  /* one for each multiprocessor */
   cudaError_t failure;
 };
 
@@ -56,6 +57,23 @@ static int shared_space(const Queue *queue, int pass, int threads) {
   return GREATER(queue->shared_bytes / 100 * 84 / resident_teams - (int)sizeof(ClothCache), 0);
 }
 
+/* How many blocks each world's cloth gets. More than a thread for each hinge would only slow the barriers. */
+static int league_blocks(const Queue *queue) {
+  const int vertices = queue->launch.blocks.vertices;
+  return vertices > HUGE_CLOTH
+             ? LESSER(queue->processors / queue->launch.count, 3 * vertices / LEAGUE_THREADS)
+             : 0;
+}
+
+static void launch_leagues(Queue *queue) {
+  void *arguments[] = {&queue->launch.worlds, &queue->league_counts};
+  CALL(queue,
+       cudaMemsetAsync(queue->league_counts, 0, queue->launch.count * sizeof(LeagueCounts), queue->stream));
+  CALL(queue, cudaLaunchCooperativeKernel((const void *)league_kernel,
+                                          dim3(queue->launch.count, league_blocks(queue)),
+                                          dim3(LEAGUE_THREADS), arguments, 0, queue->stream));
+}
+
 static void launch_pass(Queue *queue, int pass, Items items, int threads, int teams) {
   const void *kernel =
       (const void *)(queue->launch.blocks.has_meshes ? mesh_kernels : primitive_kernels)[pass];
@@ -63,6 +81,8 @@ static void launch_pass(Queue *queue, int pass, Items items, int threads, int te
   dim3 blocks(queue->launch.count, queue->launch.blocks.items[pass]);
   if (!blocks.y)
     return;
+  if (pass == PASS_step_large_cloth && league_blocks(queue) > 1)
+    return launch_leagues(queue);
   threads = team_threads(queue, pass, items, threads, teams);
   if (pass == PASS_step_large_cloth)
     CALL(queue, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
@@ -166,12 +186,15 @@ static Queue *queue_open(const Device *device, int number) {
   /* Queues of equal priority would finish together, and the GPU would stand idle while all of them load. */
   CALL(queue, cudaStreamCreateWithPriority(&queue->stream, cudaStreamNonBlocking, -(number / 2)));
   CALL(queue, cudaEventCreateWithFlags(&queue->done, cudaEventBlockingSync | cudaEventDisableTiming));
+  CALL(queue,
+       cudaMallocAsync(&queue->league_counts, queue->processors * sizeof(LeagueCounts), queue->stream));
   return queue;
 }
 
 static void queue_close(Queue *queue) {
   if (queue->round)
     CALL(queue, cudaGraphExecDestroy(queue->round));
+  CALL(queue, cudaFreeAsync(queue->league_counts, queue->stream));
   CALL(queue, cudaEventDestroy(queue->done));
   CALL(queue, cudaStreamDestroy(queue->stream));
   free(queue);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/cloth/descent.h"
+#include "kernels/cloth/pace.h"
 
 enum { MAX_CG_ITERATIONS = 256, MAX_LINE_SEARCH_STEPS = 24 };
 
@@ -177,7 +178,8 @@ STAGE void conjugate_gradients(Vbd vbd, Totals *totals, double tolerance) {
   team_sync();
   Vec3 sums = precondition(vbd, totals);
   double beta = 0;
-  for (int iteration = 0; iteration < MAX_CG_ITERATIONS && sums.y > tolerance; iteration++) {
+  int iteration = 0;
+  for (; iteration < MAX_CG_ITERATIONS && sums.y > tolerance; iteration++) {
     TEAM_FOR (n, unknown_count(vbd))
       scratch->directions[n] = iteration
                                    ? add_scaled(scratch->preconditioned[n], scratch->directions[n], beta)
@@ -195,8 +197,10 @@ STAGE void conjugate_gradients(Vbd vbd, Totals *totals, double tolerance) {
     sums = precondition(vbd, totals);
     beta = sums.x / before;
   }
-  if (team_rank() == 0)
-    vbd.state->stalls += sums.y > tolerance;
+  if (team_rank() != 0)
+    return;
+  vbd.state->stalls += sums.y > tolerance;
+  count_work(vbd, iteration);
 }
 
 /* The slope of the potential along the Newton step. Without contacts and wrinkles, it is a cubic in the step
@@ -205,6 +209,19 @@ typedef struct {
   double start;      /* at length 0 */
   Vec3 coefficients; /* of the length, its square and its cube */
 } LineSlope;
+
+/* A membrane's terms of those coefficients. */
+INLINE Vec3 membrane_slope(Vbd vbd, int index) {
+  const Moduli moduli = rest_state_of(vbd, index)->moduli;
+  Mat32 f = vbd.scratch->membrane_tangents[index].deformation;
+  Mat32 df = membrane_deformation(vbd, index, vbd.scratch->newton_step);
+  Sym2 strain_rate = symmetric_product(f, df);
+  Sym2 strain_curvature = symmetric_product(df, df);
+  Sym2 stress_rate = linear_stress(moduli, strain_rate);
+  return vec3(sym2_dot(stress_rate, strain_rate) + sym2_dot(stvk_stress(vbd, index, f), strain_curvature),
+              1.5 * sym2_dot(stress_rate, strain_curvature),
+              0.5 * sym2_dot(linear_stress(moduli, strain_curvature), strain_curvature));
+}
 
 /* Also sets the links' displacements for the Newton step, which slope_along needs. */
 STAGE LineSlope prepare_line_search(Vbd vbd, Totals *totals, bool deforms) {
@@ -220,25 +237,18 @@ STAGE LineSlope prepare_line_search(Vbd vbd, Totals *totals, bool deforms) {
   LineSlope line = {sums.x, vec3(sums.y, 0, 0)};
   if (!deforms)
     return line;
-  LANE_FOR (m, vbd.model->wrinkles ? 0 : vbd.model->membrane_count) {
-    const Moduli moduli = rest_state_of(vbd, m)->moduli;
-    Mat32 f = vbd.scratch->membrane_tangents[m].deformation;
-    Mat32 df = membrane_deformation(vbd, m, dx);
-    Sym2 strain_rate = symmetric_product(f, df);
-    Sym2 strain_curvature = symmetric_product(df, df);
-    Sym2 stress_rate = linear_stress(moduli, strain_rate);
-    totals_add(totals, m,
-               vec3(sym2_dot(stress_rate, strain_rate) + sym2_dot(stvk_stress(vbd, m, f), strain_curvature),
-                    1.5 * sym2_dot(stress_rate, strain_curvature),
-                    0.5 * sym2_dot(linear_stress(moduli, strain_curvature), strain_curvature)));
-  }
+  const int membranes = vbd.model->wrinkles ? 0 : vbd.model->membrane_count;
+  const int count = GREATER(membranes, vbd.model->hinge_count);
   set_hinge_changes(vbd, dx);
-  LANE_FOR (h, vbd.model->hinge_count) {
-    double change = hinge_angle_change(vbd, h, dx);
-    totals_add(totals, h, vec3(hinge_moment(vbd, h, change) * change, 0, 0));
+  LANE_FOR (i, count) {
+    Vec3 term = i < membranes ? membrane_slope(vbd, i) : splat(0);
+    if (i < vbd.model->hinge_count) {
+      double change = hinge_angle_change(vbd, i, dx);
+      term.x += hinge_moment(vbd, i, change) * change;
+    }
+    totals_add(totals, i, term);
   }
-  line.coefficients =
-      add(totals_take(totals, GREATER(vbd.model->membrane_count, vbd.model->hinge_count)), line.coefficients);
+  line.coefficients = add(totals_take(totals, count), line.coefficients);
   return line;
 }
 
@@ -253,19 +263,22 @@ INLINE double membrane_slope_change(Vbd vbd, int index, double alpha) {
 
 /* The potential's slope at the step length `alpha`, with the contacts' exact forces. */
 STAGE double slope_along(Vbd vbd, Totals *totals, LineSlope line, double alpha) {
-  LANE_FOR (v, vbd.model->vertex_count)
-    FOR_OWN_CONTACTS (contact, vbd, v) {
-      Vec3 displacement = contact_displacement(vbd, contact, vbd.scratch->newton_step);
-      Vec3 change =
-          subtract(contact->trial.force, displaced_contact_force(contact, scale(displacement, alpha)));
-      totals_add(totals, v, vec3(dot(change, displacement), 0, 0));
-    }
   const int membranes = vbd.model->wrinkles ? vbd.model->membrane_count : 0;
-  LANE_FOR (m, membranes)
-    totals_add(totals, m, vec3(membrane_slope_change(vbd, m, alpha), 0, 0));
+  const int count = GREATER(vbd.model->vertex_count, membranes);
+  LANE_FOR (i, count) {
+    double term = i < membranes ? membrane_slope_change(vbd, i, alpha) : 0;
+    if (i < vbd.model->vertex_count)
+      FOR_OWN_CONTACTS (contact, vbd, i) {
+        Vec3 displacement = contact_displacement(vbd, contact, vbd.scratch->newton_step);
+        Vec3 change =
+            subtract(contact->trial.force, displaced_contact_force(contact, scale(displacement, alpha)));
+        term += dot(change, displacement);
+      }
+    totals_add(totals, i, vec3(term, 0, 0));
+  }
   double smooth = line.start +
                   alpha * (line.coefficients.x + alpha * (line.coefficients.y + alpha * line.coefficients.z));
-  return smooth + totals_take(totals, GREATER(vbd.model->vertex_count, membranes)).x;
+  return smooth + totals_take(totals, count).x;
 }
 
 /* Returns the step length that minimises the potential: it doubles until the slope's root is bracketed, and

@@ -135,15 +135,15 @@ STAGE void sweep_vertices(Vbd vbd) {
   update_shared_trials(vbd);
   if (vbd.model->couples_hinges)
     couple_hinges(vbd);
-  int next = vertex_in_order(vbd, team_rank());
+  int next = vertex_in_order(vbd, team_first());
   for (int colour = 0; colour < vbd.model->colour_count; colour++) {
     int end = vbd.model->colour_starts[colour + 1];
-    int first = vbd.model->colour_starts[colour] + team_rank();
-    if (first >= end)
-      next = vertex_in_order(vbd, end + team_rank());
-    for (int at = first; at < end; at += team_size()) {
+    int start = vbd.model->colour_starts[colour];
+    if (start + team_first() >= end)
+      next = vertex_in_order(vbd, end + team_first());
+    TEAM_FOR (i, end - start) {
       int vertex = next;
-      next = vertex_in_order(vbd, at + team_size() < end ? at + team_size() : end + team_rank());
+      next = vertex_in_order(vbd, start + team_next(i) < end ? start + team_next(i) : end + team_first());
       solve_vertex(vbd, vertex);
     }
     team_sync();

@@ -41,18 +41,20 @@ STAGE void sum_link_wrenches(Vbd vbd, Totals *totals, bool of_forces) {
     Vec3 sums[3];
     ROLLED
     for (int term = 0; term < 3; term++) {
-      LANE_FOR (v, vbd.model->vertex_count)
+      LANE_FOR (v, vbd.model->vertex_count) {
+        Vec3 sum = splat(0);
         FOR_OWN_CONTACTS (contact, vbd, v) {
           if (contact->body != coupling.model->links[l].body)
             continue;
           Vec3 lever = term ? contact_lever(vbd, contact, l) : splat(0);
           double stiffness = length(contact->trial.force) > 0 ? contact->tangent_stiffness : 0;
           Vec3 force = of_forces ? contact->trial.force : contact->hessian_product;
-          totals_add(totals, v,
-                     term == 0   ? force
-                     : term == 1 ? cross(lever, force)
-                                 : vec3(stiffness, stiffness * dot(lever, lever), 0));
+          sum = add(sum, term == 0   ? force
+                         : term == 1 ? cross(lever, force)
+                                     : vec3(stiffness, stiffness * dot(lever, lever), 0));
         }
+        totals_add(totals, v, sum);
+      }
       sums[term] = totals_take(totals, vbd.model->vertex_count);
     }
     if (team_rank() == 0) {

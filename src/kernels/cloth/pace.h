@@ -10,6 +10,16 @@
  * cost less. */
 enum { MOST_STALLS = 12 };
 
+/* Work is counted in products of the Hessian with one vertex or contact. So much takes a core a few seconds,
+ * and then the world waits for the host, even within a step, so that a run can stop. */
+#define WORK_BETWEEN_PAUSES 3e7
+enum { PRODUCTS_IN_A_SWEEP = 30 }; /* with its search and its dual update */
+
+/* One thread calls it. */
+INLINE void count_work(Vbd vbd, int products) {
+  vbd.state->work += (double)products * (vbd.model->vertex_count + current_list(vbd)->count);
+}
+
 /* The residual norm of an rms residual of so many weights. */
 INLINE double residual_norm_of(Vbd vbd, double weights) {
   return vbd.model->mass * (weights * vbd.model->weight) * (weights * vbd.model->weight);

@@ -201,7 +201,7 @@ STAGE void search_self_collisions(Vbd vbd, Totals *totals) {
     totals_add(totals, v, subtract(vbd.state->positions[v], vbd.state->starts[v]));
   Vec3 drift = scale(totals_take(totals, vbd.model->vertex_count), 1.0 / vbd.model->vertex_count);
   refit_bvh(vbd, drift);
-  for (int own = team_rank(); warp_first_item(own) < vbd.model->triangle_count; own += team_size()) {
+  for (int own = team_first(); warp_first_item(own) < vbd.model->triangle_count; own = team_next(own)) {
     const int valid = LESSER(own, vbd.model->triangle_count - 1);
     TreeWalk walk = {own < vbd.model->triangle_count, 0, 0};
     for (uint32_t tests; warp_any_sync((tests = next_neighbour(vbd, valid, &walk)) != 0);)

@@ -1,4 +1,4 @@
-/* One implicit step of a world's cloth, by one team: it minimises the incremental potential. Each
+/* One implicit step of a world's cloth, by one team or a league: it minimises the incremental potential. Each
  * iteration is a coarse correction, a VBD sweep and a dual update, after a collision search if anything has
  * moved far. */
 #pragma once
@@ -77,13 +77,14 @@ STAGE Convergence dual_update(Vbd vbd, Totals *totals) {
   return convergence;
 }
 
-/* Suspends the step until the host has enlarged the contact lists. */
+/* Suspends the step until the host has polled the world, and enlarged the contact lists if they need it. */
 INLINE void pause_cloth(Vbd vbd, ClothStage stage, int sweep) {
   team_sync();
   if (team_rank() != 0)
     return;
   vbd.state->stage = stage;
   vbd.state->sweep = sweep;
+  vbd.state->work = vbd.state->work < WORK_BETWEEN_PAUSES ? vbd.state->work : 0;
   vbd.coupling.state->needs |= NEEDS_ROOM;
 }
 
@@ -146,7 +147,8 @@ INLINE bool solve_cloth(Vbd vbd, Totals *totals, ClothStage stage, int sweep) {
     return diverge_cloth(vbd);
   compute_elastic_gradients(vbd);
   for (bool must_search = true, converged = false;;) {
-    if (must_search && !search_contacts(vbd, totals, search_kind(stage, sweep))) {
+    if (vbd.state->work >= WORK_BETWEEN_PAUSES ||
+        (must_search && !search_contacts(vbd, totals, search_kind(stage, sweep)))) {
       pause_cloth(vbd, stage, sweep);
       return false;
     }
@@ -158,6 +160,8 @@ INLINE bool solve_cloth(Vbd vbd, Totals *totals, ClothStage stage, int sweep) {
       coarse_correction(vbd, totals, tolerance);
     for (int end = converged ? last : sweep + 1; sweep < end; sweep++)
       sweep_vertices(vbd);
+    if (team_rank() == 0)
+      count_work(vbd, PRODUCTS_IN_A_SWEEP);
     Convergence convergence = dual_update(vbd, totals);
     must_search = convergence.needs_search;
     converged = !(convergence.needs_search || convergence.error > tolerance);

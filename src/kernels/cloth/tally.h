@@ -23,13 +23,15 @@ INLINE void tally_body(Vbd vbd, Totals *totals, int body, int cloth) {
   Vec3 sums[3];
   UNROLL
   for (int term = 0; term < 3; term++) {
-    LANE_FOR (i, vbd.model->cloths[cloth].count)
+    LANE_FOR (i, vbd.model->cloths[cloth].count) {
+      Vec3 sum = splat(0);
       FOR_OWN_CONTACTS (contact, vbd, vbd.model->cloths[cloth].first + i)
         if (contact->body == body)
-          totals_add(totals, i,
-                     term == 0   ? vec3(contact->normal_force, 1, 0)
-                     : term == 1 ? contact->trial.force
-                                 : cross(subtract(contact->anchor, origin), contact->trial.force));
+          sum = add(sum, term == 0   ? vec3(contact->normal_force, 1, 0)
+                         : term == 1 ? contact->trial.force
+                                     : cross(subtract(contact->anchor, origin), contact->trial.force));
+      totals_add(totals, i, sum);
+    }
     sums[term] = totals_take(totals, vbd.model->cloths[cloth].count);
     if (sums[0].y == 0)
       return;

@@ -6,6 +6,7 @@
 #include "kernels/cloth/contacts.h"
 #include "kernels/coupling/cloth_surface.h"
 #include "kernels/parallel/peak.h"
+#include "kernels/parallel/totals.h"
 
 typedef struct {
   int32_t first, count; /* of its vertices */
@@ -120,8 +121,8 @@ typedef enum { FIRST_SEARCH, FURTHER_SEARCH, LATE_SEARCH } SearchKind;
 
 enum { TRIANGLES_IN_A_LEAF = 4 };
 
-/* A world's vertex count. On a GPU, one warp steps a small cloth, and a huge one has a multiprocessor to
- * itself. */
+/* A world's vertex count. On a GPU, one warp steps a small cloth, and a huge one takes as many
+ * multiprocessors as are free. */
 enum { SMALL_CLOTH = 200, HUGE_CLOTH = 2000 };
 
 // clang-format off
@@ -158,10 +159,11 @@ enum { SMALL_CLOTH = 200, HUGE_CLOTH = 2000 };
   VALUE(double, imbalance, "fabric.imbalance") /* the running mean of the rms residual; see pace.h */ \
   VALUE(int32_t, list, "fabric.list") /* which list is current */ \
   VALUE(int32_t, contact_capacity, "fabric.contact_capacity") \
-  /* the ClothStage and the sweep at which a step resumes, after the host has enlarged the contact lists */ \
+  /* the ClothStage and the sweep at which a step resumes, after it has waited for the host */ \
   VALUE(int32_t, stage, "fabric.stage") \
   VALUE(int32_t, sweep, "fabric.sweep") \
   VALUE(int32_t, stalls, "fabric.stalls") /* how often CG has run out of iterations in this step */ \
+  VALUE(double, work, "fabric.work") /* since it last paused for that; see pace.h */ \
   VALUE(bool, has_clear_positions, "fabric.is_clear") /* whether clear_positions is valid */
 
 #define VBD_SCRATCH(ARRAY) \
@@ -180,6 +182,8 @@ enum { SMALL_CLOTH = 200, HUGE_CLOTH = 2000 };
   ARRAY(double, hinge_shifts, vbd.model->couples_hinges * vbd.model->hinge_count) \
   /* the BVH's boxes, numbered as in geometry/bvh.h, then each triangle's box */ \
   ARRAY(Bounds, boxes, 2 * vbd.model->leaf_count + vbd.model->triangle_count) \
+  /* for a league's Totals */ \
+  ARRAY(Vec3, totals, vbd.model->vertex_count > SMALL_CLOTH ? TOTAL_LANES + most_terms(vbd) : 0) \
   /* The rest is for the conjugate gradients of coarse.h. */ \
   ARRAY(Vec3, newton_step, unknown_capacity(vbd)) \
   ARRAY(Vec3, directions, unknown_capacity(vbd)) \
@@ -234,6 +238,10 @@ typedef struct {
 /* The unknowns are the vertices, then the links' DOFs. A DOF uses only the x of its Vec3. */
 INLINE int unknown_capacity(Vbd vbd) {
   return vbd.model->cloth_count ? vbd.model->vertex_count + vbd.coupling.model->dof_count : 0;
+}
+
+INLINE int most_terms(Vbd vbd) {
+  return GREATER(unknown_capacity(vbd), GREATER(vbd.model->membrane_count, vbd.model->hinge_count));
 }
 
 /* Enlarges the contact lists, if the last search found them too small. */

@@ -9,7 +9,7 @@
 #include <cuda_pipeline_primitives.h>
 #endif
 
-#define TEAM_FOR(index, count) for (int index = team_rank(); (index) < (count); (index) += team_size())
+#define TEAM_FOR(index, count) for (int index = team_first(); (index) < (count); (index) = team_next(index))
 
 typedef uint32_t __attribute__((may_alias)) Word;
 
@@ -32,15 +32,36 @@ typedef struct {
   size_t bytes;
 } SharedSpace;
 
-#ifdef __CUDA_ARCH__
-
-#define UNROLL_BY_2 _Pragma("unroll 2")
-
+#if defined(LEAGUE)
+#include "kernels/parallel/league.h"
+#elif defined(TEAM_HEADER) /* a test's teams of several threads, which never run at once; see tests/teams/ \
+                            */
+#include TEAM_HEADER
+#elif defined(__CUDA_ARCH__)
 INLINE int team_rank(void) { return (int)threadIdx.x; }
 INLINE int team_size(void) { return (int)blockDim.x; }
 INLINE bool team_is_serial(void) { return false; }
 INLINE void team_sync(void) { __syncthreads(); }
 INLINE bool team_any(bool condition) { return __syncthreads_or(condition); } /* also a team_sync */
+#else
+INLINE int team_rank(void) { return 0; }
+INLINE int team_size(void) { return 1; }
+INLINE bool team_is_serial(void) { return true; }
+INLINE void team_sync(void) {}
+INLINE bool team_any(bool condition) { return condition; }
+INLINE bool whole_warp_any(bool condition) { return condition; }
+#endif
+
+#ifndef LEAGUE
+/* A thread's first index in a TEAM_FOR, and the one after. */
+INLINE int team_first(void) { return team_rank(); }
+INLINE int team_next(int index) { return index + team_size(); }
+#endif
+
+#ifdef __CUDA_ARCH__
+
+#define UNROLL_BY_2 _Pragma("unroll 2")
+#define UNROLL_BY_16 _Pragma("unroll 16")
 
 INLINE SharedSpace team_shared_space(void) {
   extern __shared__ __align__(16) char buffer[];
@@ -128,17 +149,7 @@ INLINE void aggregated_add(int64_t *target, const int64_t *values, int count) {
 #else
 
 #define UNROLL_BY_2
-
-#ifdef TEAM_HEADER /* a test's teams of several threads, which never run at once; see tests/teams/ */
-#include TEAM_HEADER
-#else
-INLINE int team_rank(void) { return 0; }
-INLINE int team_size(void) { return 1; }
-INLINE bool team_is_serial(void) { return true; }
-INLINE void team_sync(void) {}
-INLINE bool team_any(bool condition) { return condition; }
-INLINE bool whole_warp_any(bool condition) { return condition; }
-#endif
+#define UNROLL_BY_16
 
 INLINE void team_copy_async(void *target, const void *source, int bytes) {
   if (team_rank() == 0)
@@ -154,7 +165,13 @@ INLINE SharedSpace team_shared_space(void) {
 }
 
 INLINE void team_add(uint32_t *target, uint32_t value) { *target += value; }
-INLINE int32_t team_fetch_add(int32_t *count, int32_t more) { return (*count += more) - more; }
+INLINE int32_t team_fetch_add(int32_t *count, int32_t more) {
+#ifdef LEAGUE
+  return __atomic_fetch_add(count, more, __ATOMIC_RELAXED);
+#else
+  return (*count += more) - more;
+#endif
+}
 
 INLINE int32_t atomic_add32(int32_t *target, int32_t value) {
   return __atomic_fetch_add(target, value, __ATOMIC_RELAXED);

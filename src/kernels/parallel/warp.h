@@ -3,7 +3,13 @@
 
 #include "kernels/parallel/team.h"
 
-INLINE int team_lane(void) { return team_rank() & 31; }
+#if defined(__CUDA_ARCH__) || defined(TEAM_HEADER)
+enum { WARP_LANES = 32 };
+#else
+enum { WARP_LANES = 1 };
+#endif
+
+INLINE int team_lane(void) { return team_rank() & (WARP_LANES - 1); }
 /* The item of the warp's first lane, where the lanes hold consecutive items. */
 INLINE int warp_first_item(int item) { return item - team_lane(); }
 
@@ -37,9 +43,7 @@ INLINE void work_queue_start(WorkQueue *queue) {
     queue->next[team_rank()] = team_size() + team_rank();
 }
 
-INLINE int work_queue_next(WorkQueue *queue) {
-  return team_fetch_add(&queue->next[team_lane()], team_is_serial() ? 1 : 32);
-}
+INLINE int work_queue_next(WorkQueue *queue) { return team_fetch_add(&queue->next[team_lane()], WARP_LANES); }
 
 /* Prefetches into the GPU's L2 cache. */
 INLINE void prefetch(const void *address) {
