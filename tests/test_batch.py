@@ -52,7 +52,7 @@ MACHINE = {
 
 
 def opened(program, job, **options):
-    return Batch(program.folder / program.write(job), backend=program.backend, threads=1, **options)
+    return Batch(program.folder / program.write(job), threads=1, **{"backend": program.backend} | options)
 
 
 def finish(batch, controller=lambda batch: None):
@@ -360,6 +360,21 @@ def test_pytorch_reads_and_commands_on_the_gpu(gpu):
             on_device(batch)
             batch.step()
         assert batch.numpy("worlds/digest").tolist() == finish(plain, feedback)
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("module, to_numpy", [("torch", "cpu"), ("cupy", "get"), ("jax.dlpack", "__array__")])
+def test_grains_pass_to_other_libraries_on_the_gpu(gpu, module, to_numpy, monkeypatch):
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    other = pytest.importorskip(module)
+    with opened(gpu, SWEEP, device=True) as batch, opened(gpu, SWEEP, backend="cpu") as on_cpu:
+        batch.step()
+        on_cpu.step()
+        for path in ("frames/fills/bed/position", "frames/fills/bed/pressure", "fills/bed/count"):
+            theirs = other.from_dlpack(batch[path])
+            assert theirs.__dlpack_device__() == (2, 0)
+            np.testing.assert_array_equal(np.asarray(getattr(theirs, to_numpy)()), on_cpu[path], strict=True)
+            np.testing.assert_array_equal(batch.numpy(path), on_cpu[path], strict=True)
 
 
 @pytest.mark.gpu

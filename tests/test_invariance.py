@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import BUILD, DIVERGED, OK, SMALL, SUNK, VOXEL, block_value, changed
+from harness import BUILD, DIVERGED, OK, SMALL, SUNK, VOXEL, block_value, changed, example
 from meshes import box_mesh, save_obj
 from scenes import CLOTH_SCENES, SCENES, random_cloth_scene, random_scene
 
@@ -66,6 +66,27 @@ def test_i1_cloth_has_the_same_bits_beside_any_neighbours(sandlot):
 def test_i1_threads_that_share_one_world(cpu):
     job = changed(SMALL, {"fills.bed.size": [0.2, 0.1, 0.005], "fills.bed.position.0": 0.08}, duration=0.02)
     assert cpu.run(job, threads=3).world(0) == cpu.run(job).world(0)
+
+
+def sheets(side):
+    """They fall on a ball, and on a free box."""
+    box = {"shape": "box", "size": [0.02] * 3, "position": [0.05, 0, 0.0705], "mass": 0.01}
+    changes = {"cloths.sheet.vertices": [side, side], "cloths.sheet.spacing": 0.2 / side, "bodies.box": box}
+    changes |= {"cloths.sheet.position.2": 0.082, "cloths.sheet.velocity": [0, 0, -0.3], "frames": None}
+    return example("drape", changes, duration=0.008, sample_period=0.004)
+
+
+def test_i1_threads_that_share_one_cloth(cpu):
+    shared = cpu.run(sheets(28), threads=3, environment={"OMP_WAIT_POLICY": "passive"})
+    assert shared["contacts/box/sheet/load"].any() and shared["contacts/ball/sheet/load"].any()
+    assert shared.world(0) == cpu.run(sheets(28)).world(0)
+
+
+@pytest.mark.gpu
+def test_i2_many_thread_blocks_give_one_cloth_the_bits_of_one_thread(gpu):
+    on_gpu = gpu.run(changed(sheets(48), sweep={"copies": 11}))
+    on_cpu = gpu.run(sheets(48), backend="cpu")
+    assert on_gpu.world(0) == on_gpu.world(10) == on_cpu.world(0)
 
 
 @each_scene

@@ -122,10 +122,17 @@ class Worlds(Generic[Array]):
             check(library().sandlot_read(handle, text(path), values.ctypes, values.nbytes))
         return values
 
+    def _on_device(self, path: str) -> DeviceArray:
+        with self._using() as handle:
+            layout = self._layout(library().sandlot_describe_dataset, path)
+            values = DeviceArray(tuple(layout.shape[: layout.rank]), np.dtype(DTYPES[layout.type]), self._gpu)
+            check(library().sandlot_read_device(handle, text(path), values._memory.address, layout.bytes))
+        return values
+
     def __getitem__(self, path: str) -> Array:
         """A dataset of the result file, as (world, ...) at each world's latest sample."""
-        values: Any = self.numpy(path)
-        return DeviceArray(values, self._gpu) if self._device else values  # type: ignore[return-value]
+        values: Any = self._on_device(path) if self._device else self.numpy(path)
+        return values  # type: ignore[no-any-return]
 
     def __contains__(self, path: str) -> bool:
         return path.removeprefix("/") in self.datasets

@@ -1,6 +1,7 @@
 """Arrays in a GPU's memory or the host's, to and from other libraries by DLPack."""
 
 import ctypes
+import math
 import weakref
 from ctypes import POINTER, c_int32, c_int64, c_uint8, c_uint16, c_uint64, c_void_p
 from typing import Any
@@ -39,13 +40,13 @@ def tensor_in(capsule: object) -> DLTensor:
 class Allocation:
     """Memory that NumPy takes for the host's. So NumPy may describe it, but must never read it."""
 
-    def __init__(self, values: NDArray[Any], gpu: int) -> None:
-        memory = c_void_p()
-        check(library().sandlot_allocate(gpu, values.nbytes, ctypes.byref(memory)))
+    def __init__(self, shape: tuple[int, ...], dtype: np.dtype[Any], gpu: int) -> None:
+        self.address = memory = c_void_p()
+        self.nbytes = math.prod(shape) * dtype.itemsize
+        check(library().sandlot_allocate(gpu, self.nbytes, ctypes.byref(memory)))
         release = weakref.finalize(self, library().sandlot_free, gpu, memory)
         release.atexit = False  # another library may still be reading it
-        check(library().sandlot_copy(gpu, memory, values.ctypes.data, values.nbytes))
-        self.__array_interface__ = values.__array_interface__ | {"data": (memory.value, False)}
+        self.__array_interface__ = {"shape": shape, "typestr": dtype.str, "data": (memory.value, False)}
 
 
 class DeviceArray:
@@ -53,11 +54,11 @@ class DeviceArray:
 
     Later steps do not change them, and they outlive their batch."""
 
-    def __init__(self, values: NDArray[Any], gpu: int) -> None:
-        self.shape: tuple[int, ...] = values.shape
-        self.dtype: np.dtype[Any] = values.dtype
+    def __init__(self, shape: tuple[int, ...], dtype: np.dtype[Any], gpu: int) -> None:
+        self.shape = shape
+        self.dtype = dtype
         self._device = (CPU, 0) if gpu < 0 else (CUDA, gpu)
-        self._memory = Allocation(np.ascontiguousarray(values), gpu)
+        self._memory = Allocation(shape, dtype, gpu)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return self._device

@@ -59,6 +59,7 @@ SIGNATURES: dict[str, list[Any]] = {
     "status_name": [c_char_p, c_int],
     "failure_name": [c_char_p, c_int],
     "read": [c_int, c_void_p, c_char_p, c_void_p, c_size_t],
+    "read_device": [c_int, c_void_p, c_char_p, c_void_p, c_size_t],
     "set": [c_int, c_void_p, c_char_p, c_void_p, c_size_t, c_void_p],
     "step": [c_int, c_void_p],
     "reset": [c_int, c_void_p, c_void_p, POINTER(c_char_p)],

@@ -85,6 +85,10 @@ const char *sandlot_failure_name(int value);
 /* Reads a dataset of the result file, such as "contacts/blade/bed/force", at each world's latest sample. */
 sandlot_status sandlot_read(sandlot_batch *batch, const char *path, void *values, size_t bytes);
 
+/* The same, into memory of the batch's GPU, if it has one. Grains and vertices then never leave it. The
+ * values are complete on return. */
+sandlot_status sandlot_read_device(sandlot_batch *batch, const char *path, void *values, size_t bytes);
+
 /* Sets a signal, such as "bodies.arm.joint.motor.speed", or "bodies.B.drive.velocity" or ".spin", until it is
  * set again. `values` are `count` numbers: those of one world, which all take, or those of each. Worlds that
  * are not running ignore theirs. */

@@ -60,10 +60,8 @@ struct sandlot_batch {
   uint64_t serial; /* tells its saved states from other batches' */
   double patience, deadline;
   bool saves_memory;
-  bool is_broken;    /* by a failure while it simulated */
-  bool is_midway;    /* between samples */
-  PointRow **points; /* (count) in `frames`, or NULL until they are read */
-  Pool frames;
+  bool is_broken; /* by a failure while it simulated */
+  bool is_midway; /* between samples */
 };
 
 static inline Batch *engine_of(const sandlot_batch *batch, int world) {

@@ -192,7 +192,6 @@ void sandlot_close(sandlot_batch *batch) {
     pool_release(&batch->slots[world].own.pool);
     pool_release(&batch->slots[world].guest.pool);
   }
-  pool_release(&batch->frames);
   job_release(&batch->job);
   Pool pool = batch->pool;
   pool_release(&pool);

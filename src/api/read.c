@@ -148,48 +148,28 @@ static void read_row(const Outcome *latest, const Dataset *dataset, void *values
     memcpy(values, numbers, field->width * sizeof *numbers);
 }
 
-static Status take_frames(sandlot_batch *batch, Error *error) {
+static Status read_points(sandlot_batch *batch, const Source *source, float *values, bool is_on_device,
+                          Error *error) {
+  const Field *field = source->dataset->field;
+  const int rows = (int)source->layout.shape[1];
+  const size_t each = (size_t)rows * field->width;
   TRY(check_at_sample(batch, error));
   if (batch->serial && batch->backend->enter)
     batch->backend->enter(&batch->device);
-  PointRow **points = POOL_NEW(&batch->frames, PointRow *, batch->count);
-  for (const Lane *lane = batch->lanes; lane < batch->lanes + batch->lane_count; lane++) {
-    PointRow **own = POOL_NEW(&batch->frames, PointRow *, lane->count);
-    TRY(batch_take_frames(lane->batch, &batch->frames, own, error));
-    for (int index = 0; index < lane->count; index++)
-      points[lane->first + index * batch->lane_count] = own[index];
-  }
-  batch->points = points;
+  for (const Lane *lane = batch->lanes; lane < batch->lanes + batch->lane_count; lane++)
+    TRY(batch_read_points(lane->batch,
+                          (PointQuery){source->dataset->index, (int)(field->offset / sizeof *values),
+                                       field->width, rows, values + lane->first * each,
+                                       batch->lane_count * each, is_on_device},
+                          error));
   return OK;
 }
 
-/* NaN stands for the points that the world lacks. */
-static void read_points(const Scene *scene, const PointRow *points, const Source *source, float *values) {
-  const Field *field = source->dataset->field;
-  const int matter = source->dataset->index;
-  for (int64_t i = 0; i < source->layout.shape[1] * field->width; i++)
-    values[i] = NAN;
-  for (int earlier = 0; points && earlier < matter; earlier++)
-    points += scene_points(scene, earlier);
-  for (size_t i = 0; points && i < (size_t)scene_points(scene, matter); i++)
-    memcpy(values + i * field->width, (const char *)&points[i] + field->offset,
-           field->width * sizeof *values);
-}
-
-static Status read_values(sandlot_batch *batch, const char *path, char *values, size_t bytes, Error *error) {
-  Source source;
-  TRY(find(batch, path, values, &source, error));
-  if (bytes != source.layout.bytes)
-    return FAIL(error, BAD_INPUT, "%s: it takes %zu bytes, not %zu", path, source.layout.bytes, bytes);
-  const bool of_points = source.dataset && source.dataset->field->subject == OF_POINT;
-  if (of_points && !batch->points)
-    TRY(take_frames(batch, error));
+static void read_samples(const sandlot_batch *batch, Source source, char *values) {
   Pool scratch = {0};
-  bytes /= (size_t)batch->count;
+  const size_t bytes = source.layout.bytes / (size_t)batch->count;
   for (int world = 0; world < batch->count; world++, values += bytes) {
-    if (of_points) {
-      read_points(scene_of(batch, world), batch->points[world], &source, (float *)values);
-    } else if (source.dataset) {
+    if (source.dataset) {
       read_row(latest_of(batch, world), source.dataset, values);
     } else if (source.parameter) {
       const Value value = parameter_value(&scratch, source.parameter, scene_of(batch, world)->spec);
@@ -202,9 +182,38 @@ static Status read_values(sandlot_batch *batch, const char *path, char *values, 
     }
   }
   pool_release(&scratch);
+}
+
+/* Verdicts and samples are a few numbers for each world, which the host needs anyway. */
+static Status upload_samples(const sandlot_batch *batch, Source source, void *values, Error *error) {
+  Pool scratch = {0};
+  char *on_host = NULL;
+  POOL_TRY(on_host, &scratch, source.layout.bytes, error);
+  read_samples(batch, source, on_host);
+  const Status status =
+      batch->backend->copy_shared(batch->device.index, values, on_host, source.layout.bytes, error);
+  pool_release(&scratch);
+  return status;
+}
+
+static Status read_values(sandlot_batch *batch, const char *path, void *values, size_t bytes,
+                          bool is_on_device, Error *error) {
+  Source source;
+  TRY(find(batch, path, values, &source, error));
+  if (bytes != source.layout.bytes)
+    return FAIL(error, BAD_INPUT, "%s: it takes %zu bytes, not %zu", path, source.layout.bytes, bytes);
+  if (source.dataset && source.dataset->field->subject == OF_POINT)
+    return read_points(batch, &source, values, is_on_device, error);
+  if (is_on_device && batch->backend->copy_shared)
+    return upload_samples(batch, source, values, error);
+  read_samples(batch, source, values);
   return OK;
 }
 
 sandlot_status sandlot_read(sandlot_batch *batch, const char *path, void *values, size_t bytes) {
-  return (sandlot_status)read_values(batch, path, values, bytes, last_error());
+  return (sandlot_status)read_values(batch, path, values, bytes, false, last_error());
+}
+
+sandlot_status sandlot_read_device(sandlot_batch *batch, const char *path, void *values, size_t bytes) {
+  return (sandlot_status)read_values(batch, path, values, bytes, true, last_error());
 }

@@ -94,8 +94,6 @@ static Status gather_lane(Lane *lane) { return batch_gather(lane->batch, &lane->
 static Status simulate(sandlot_batch *batch, Status (*work)(Lane *), Error *error) {
   batch->deadline = batch->patience > 0 ? wall_seconds() + batch->patience : INFINITY;
   batch->is_midway = true;
-  batch->points = NULL;
-  pool_release(&batch->frames);
   TRY(for_lanes(batch, work, error));
   for (int l = 0; l < batch->lane_count; l++)
     if (!batch_is_waiting(batch->lanes[l].batch))

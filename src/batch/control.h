@@ -13,7 +13,7 @@ void batch_take_control(Batch *batch);
 /* Runs the worlds toward their next samples, for up to about two seconds. A world stops early at a frame. */
 Status batch_advance(Batch *batch, Error *error);
 
-/* Whether every world is at a sample, or finished. Gathering, releasing and taking frames need that. */
+/* Whether every world is at a sample, or finished. Gathering, releasing and reading points need that. */
 bool batch_is_waiting(const Batch *batch);
 
 /* Brings the new samples of all worlds to the host, in one copy. */
@@ -30,9 +30,18 @@ int batch_latest_sample(const Batch *batch, int index);
  * failed. A world whose step cannot be made short enough for its commands diverges. */
 Status batch_release(Batch *batch, bool holds_failed, Error *error);
 
-/* Every world's points at its latest sample, whether or not it has frames. They are allocated in `pool`, and
- * `points` gets NULL for a world that has diverged. */
-Status batch_take_frames(Batch *batch, Pool *pool, PointRow **points, Error *error);
+/* Some values of the points of one fill or cloth, as (rows, width) for each world. */
+typedef struct {
+  int matter;
+  int first, width; /* among the POINT_VALUES */
+  int rows;         /* NaN stands for the points that a world lacks, and for all of one that has diverged */
+  float *target;
+  size_t pitch;      /* floats from one world's to the next's */
+  bool is_on_device; /* whether `target` is in the back end's memory */
+} PointQuery;
+
+/* At each world's latest sample, whether or not it has frames. */
+Status batch_read_points(Batch *batch, PointQuery query, Error *error);
 
 /* Sends the chosen worlds back to the starts that they have kept. `chosen` has a place for each. */
 Status batch_rewind(Batch *batch, const bool *chosen, Error *error);

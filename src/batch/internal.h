@@ -52,6 +52,10 @@ Status measure_beds(const Batch *batch, int index, Error *error);
 
 /* These are for a batch under a controller. */
 
+/* The world's fields, as they would be with so many samples, and with or without frames. They point into
+ * `copy`. Those whose sizes differ between two such lists are the ones that hold samples or frames. */
+void list_fields_with(const World *world, int samples, bool frames, World *copy, WorldFields *fields);
+
 /* Leaves all of a new world's signals to its job. */
 void start_control(Batch *batch, int index, const Scene *scene);
 

@@ -2,9 +2,7 @@
 #include "batch/internal.h"
 #include "model/arrivals.h"
 
-/* The world's fields, as they would be with so many samples, and with or without frames. They point into
- * `copy`. Those whose sizes differ between two such lists are the ones that hold samples or frames. */
-static void list_fields_with(const World *world, int samples, bool frames, World *copy, WorldFields *fields) {
+void list_fields_with(const World *world, int samples, bool frames, World *copy, WorldFields *fields) {
   *copy = *world;
   copy->coupling.model.sample_count = samples;
   copy->coupling.model.samples_per_frame = frames;
@@ -88,62 +86,3 @@ Status batch_gather(Batch *batch, Error *error) {
 const Outcome *batch_latest(const Batch *batch, int index) { return &batch->controls[index].latest; }
 
 int batch_latest_sample(const Batch *batch, int index) { return batch->controls[index].latest_sample; }
-
-/* Makes `twin` a world that shares this one's grains, cloth and bodies, and that is about to take a first
- * sample and a frame into arrays of its own. Those are added to `lent`. */
-static void make_twin(Batch *batch, const World *world, World *twin, void ***lent, size_t *count,
-                      Pool *pool) {
-  WorldFields without;
-  WorldFields with;
-  list_fields_with(world, 0, false, twin, &without);
-  list_fields_with(world, 2, true, twin, &with);
-  for (int i = 0; i < with.count; i++) {
-    if (with.items[i].bytes == without.items[i].bytes)
-      continue;
-    *lent = pool_extend(pool, *lent, *count, sizeof **lent);
-    (*lent)[(*count)++] = *array_of(&with.items[i]) =
-        batch->worker.backend->allocate(batch->worker.queue, with.items[i].bytes);
-  }
-  twin->coupling.state.sample = 0;
-  twin->coupling.state.needs = world->coupling.state.divergence ? FINISHED : NEEDS_SAMPLE;
-  twin->coupling.scratch.pauses = true;
-}
-
-static Status sample_twins(Batch *batch, const World *twins, Pool *scratch, Pool *pool, PointRow **points,
-                           Error *error) {
-  const Worker worker = batch->worker;
-  FramePoint **frames = POOL_NEW(scratch, FramePoint *, batch->count);
-  batch->is_uploaded = false;
-  worker.backend->copy(worker.queue, batch->on_device, twins, batch->count * sizeof *twins);
-  worker.backend->run(worker.queue, batch->on_device, twins, batch->count, 1);
-  for (int index = 0; index < batch->count; index++) {
-    const size_t count = (size_t)twins[index].coupling.model.point_count;
-    points[index] = NULL;
-    if (twins[index].coupling.state.divergence || !count)
-      continue;
-    POOL_TRY(frames[index], scratch, count, error);
-    POOL_TRY(points[index], pool, count, error);
-    worker.backend->copy(worker.queue, frames[index], twins[index].coupling.scratch.frame,
-                         count * sizeof(FramePoint));
-  }
-  TRY(worker.backend->finish(worker.queue, error));
-  for (int index = 0; index < batch->count; index++)
-    for (int id = 0; points[index] && id < twins[index].coupling.model.point_count; id++)
-      points[index][id] = point_row(batch->scenes[index]->units, &frames[index][id], 0);
-  return OK;
-}
-
-Status batch_take_frames(Batch *batch, Pool *pool, PointRow **points, Error *error) {
-  Pool scratch = {0};
-  World *twins = NULL;
-  void **lent = NULL;
-  size_t count = 0;
-  POOL_TRY(twins, &scratch, batch->count, error);
-  for (int index = 0; index < batch->count; index++)
-    make_twin(batch, &batch->worlds[index], &twins[index], &lent, &count, &scratch);
-  Status status = sample_twins(batch, twins, &scratch, pool, points, error);
-  for (size_t i = 0; i < count; i++)
-    batch->worker.backend->release(batch->worker.queue, lent[i]);
-  pool_release(&scratch);
-  return status;
-}

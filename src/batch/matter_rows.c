@@ -81,16 +81,15 @@ ClothRow cloth_row(const Scene *scene, const World *world, int sample, int c, do
   };
 }
 
+PointUnits point_units(Units units) {
+  return (PointUnits){units.length, units.length / units.time, stress_unit(units)};
+}
+
 PointRow point_row(Units units, const FramePoint *point, int sample) {
-  PointRow row = {{NAN, NAN, NAN}, {NAN, NAN, NAN}, NAN, NAN, NAN};
-  if (point->sample != sample + 1)
-    return row;
-  double pascals = stress_unit(units);
-  narrow(row.position, scale(point->position, units.length));
-  narrow(row.velocity, scale(widen(point->velocity), units.length / units.time));
-  row.pressure = (float)(point->pressure * pascals + 0.0);
-  row.shear_stress = (float)(point->shear_stress * pascals);
-  row.plastic_strain = point->plastic_strain;
+  float values[POINT_VALUES];
+  point_values(point_units(units), point, sample, values);
+  PointRow row = {.contacts = NULL};
+  memcpy(&row, values, sizeof values);
   return row;
 }
 

@@ -1,6 +1,7 @@
 /* A world's results, in SI units and job coordinates. io/results/fields.c gives each field's meaning. */
 #pragma once
 
+#include "kernels/coupling/frame.h"
 #include "model/scene.h"
 
 typedef struct {
@@ -66,7 +67,8 @@ typedef struct {
   float point[GRAIN_CONTACT_POINTS][3], normal[GRAIN_CONTACT_POINTS][3], force[GRAIN_CONTACT_POINTS][3];
 } GrainContactsRow;
 
-/* A grain or a vertex in a frame. Its position is relative to WorldRow.origin. */
+/* A grain or a vertex in a frame. It starts with the POINT_VALUES. Its position is relative to
+ * WorldRow.origin. */
 typedef struct {
   float position[3], velocity[3];
   float pressure, shear_stress, plastic_strain;
@@ -75,6 +77,8 @@ typedef struct {
 
 /* The world's samples must be in host memory. */
 Status outcome_build(const Scene *scene, const World *world, Pool *pool, Outcome *outcome, Error *error);
+
+PointUnits point_units(Units units);
 
 /* All NaN if the grain had escaped by that sample. */
 PointRow point_row(Units units, const FramePoint *point, int sample);

@@ -46,7 +46,6 @@ static Status call_controller(void *context, const ControlledShard *shard, Error
                         .numbers = (int *)shard->numbers,
                         .lanes = &lane};
   const int code = session->function(&view, shard->memory, session->context);
-  pool_release(&view.frames);
   return code ? FAIL(error, BAD_INPUT, "the controller failed, in the shard of world %d", shard->numbers[0])
               : OK;
 }

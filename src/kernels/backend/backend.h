@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/status.h"
+#include "kernels/coupling/frame.h"
 #include "kernels/world.h"
 
 /* An in-order work queue, like a CUDA stream, for one host thread. After a failure it skips all further work,
@@ -49,8 +50,9 @@ typedef struct {
 
   /* The rest are NULL where the back end's memory is the host's. */
 
-  /* The list is in the back end's memory too. */
+  /* The lists are in the back end's memory too. */
   void (*copy_pieces)(Queue *queue, const Move *pieces, int count);
+  void (*export_points)(Queue *queue, const PointExport *exports, int count);
   /* A thread calls this before it uses a queue that another has opened. */
   void (*enter)(const Device *device);
   /* Memory to share with other libraries. It belongs to no queue, and each call waits until it is done. */

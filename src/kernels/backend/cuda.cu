@@ -251,6 +251,19 @@ static void copy_pieces(Queue *queue, const Move *pieces, int count) {
        cudaLaunchKernel((const void *)pieces_kernel, dim3(count), dim3(256), arguments, 0, queue->stream));
 }
 
+static __global__ void export_kernel(const PointExport *exports) {
+  const PointExport job = exports[blockIdx.x];
+  for (unsigned row = blockIdx.y * blockDim.x + threadIdx.x; row < (unsigned)job.rows;
+       row += gridDim.y * blockDim.x)
+    export_point(&job, (int)row);
+}
+
+static void export_points(Queue *queue, const PointExport *exports, int count) {
+  void *arguments[] = {&exports};
+  const dim3 blocks(count, 4 * queue->processors / count + 1);
+  CALL(queue, cudaLaunchKernel((const void *)export_kernel, blocks, dim3(256), arguments, 0, queue->stream));
+}
+
 static void enter(const Device *device) { cudaSetDevice(device->index); }
 
 static Status allocate_shared(int device, size_t bytes, void **memory, Error *error) {
@@ -274,6 +287,21 @@ static void release_shared(void *memory) { cudaFree(memory); }
 
 /* 8 batches in flight fill an H100, and 16 rounds between polls hide the host's latency: twice as many of
  * either are no faster. */
-const Backend cuda_backend = {
-    "cuda", 8,   16,     open_device, memory_in_use, queue_open,      queue_close, allocate,      release,
-    copy,   run, finish, copy_pieces, enter,         allocate_shared, copy_shared, release_shared};
+const Backend cuda_backend = {"cuda",
+                              8,
+                              16,
+                              open_device,
+                              memory_in_use,
+                              queue_open,
+                              queue_close,
+                              allocate,
+                              release,
+                              copy,
+                              run,
+                              finish,
+                              copy_pieces,
+                              export_points,
+                              enter,
+                              allocate_shared,
+                              copy_shared,
+                              release_shared};
