@@ -87,7 +87,7 @@ void bench_remark(Bench *bench, const char *scene, const char *key, const char *
 Status bench_row(Bench *bench, const BenchScene *scene, Error *error);
 Status bench_sheets(Bench *bench, const BenchScene *scene, Error *error);
 Status bench_drape(Bench *bench, const BenchScene *scene, Error *error);
-Status bench_arms(Bench *bench, const BenchScene *scene, Error *error);
+Status bench_sleep(Bench *bench, const BenchScene *scene, Error *error);
 Status bench_cpu(Bench *bench, const BenchScene *scene, Error *error);
 Status bench_scale(Bench *bench, const BenchScene *scene, Error *error);
 Status bench_plan(Bench *bench, const BenchScene *scene, Error *error);

@@ -25,6 +25,12 @@ static const char slope[] =
 static const char hammock[] =
 #include "jobs/hammock.yaml.inc"
     ;
+static const char long_bed[] =
+#include "jobs/long_bed.yaml.inc"
+    ;
+static const char round_plate[] =
+#include "jobs/validation/t1_plate.yaml.inc"
+    ;
 static const char drape[] =
 #include "jobs/drape.yaml.inc"
     ;
@@ -92,6 +98,9 @@ static const char panda[] =
 #define BLADE_SWEEP(speeds, angles)                                                              \
   "sweep.product={bodies.blade.drive.0.velocity.0: {from: 0.05, to: 0.205, count: " #speeds "}," \
   " materials.sand.friction_angle: {from: 25, to: 40.5, count: " #angles "}}"
+#define SOIL_SWEEP                                                                      \
+  "sweep.product={bodies.blade.drive.0.velocity.0: {from: 0.05, to: 0.205, count: 32}," \
+  " materials.sand.void_ratio: {from: 0.7, to: 1, count: 32}}"
 #define COPIES "sweep.copies=256"
 #define LARGE "cloths.sheet.vertices=[33, 33]"
 #define WIDE_DRAPE(side, spacing)                                                                          \
@@ -113,7 +122,7 @@ const BenchScene bench_scenes[] = {
      bench_row,
      EXAMPLE,
      blade,
-     {.world_seconds = 60, .grain_steps = 1.2e10, .gibibytes = 3, .writing = 0.05}},
+     {.world_seconds = 70, .grain_steps = 1.2e10, .gibibytes = 2, .writing = 0.05}},
     {"plate", bench_row, EXAMPLE, plate, {.blade_share = 0.7}},
     {"box", bench_row, EXAMPLE, box, {.blade_share = 0.7}},
     {"gantry", bench_row, EXAMPLE, gantry, {.blade_share = 0.7}},
@@ -121,7 +130,7 @@ const BenchScene bench_scenes[] = {
      bench_row,
      EXAMPLE,
      wheel,
-     {.blade_share = 0.7},
+     {.blade_share = 0.75},
      {"bodies.wheel.parts=[{shape: mesh, file: wheel.obj}]"}},
     /* The wheel is 30 mm wide. */
     {"wheel-walls",
@@ -132,7 +141,29 @@ const BenchScene bench_scenes[] = {
      {"bodies.wheel.parts=[{shape: mesh, file: wheel.obj}]", "bodies.bin.size=[0.3, 0.031, 0.1]",
       "fills.bed.size=[0.3, 0.031, 0.03]"}},
     {"leo", bench_row, EXAMPLE | NEEDS_ROBOTS, leo, {.blade_share = 0.6}},
-    {"panda", bench_arms, BY_DEFAULT | IN_TABLE | NEEDS_ROBOTS | WARMS_UP, panda},
+    {"panda", bench_sheets, BY_DEFAULT | IN_TABLE | NEEDS_ROBOTS | WARMS_UP, panda, .shard_size = 512},
+    {"soil-blade",
+     bench_row,
+     EXAMPLE,
+     blade,
+     {.blade_share = 0.5},
+     {"materials.sand={preset: karlsruhe_fine_sand, void_ratio: 0.85}", SOIL_SWEEP, "duration=0.2"}},
+    {"stiff-blade",
+     bench_row,
+     EXAMPLE,
+     blade,
+     {.world_seconds = 30},
+     {"materials.sand.youngs_modulus=5e7", "materials.sand.modulus_cap=300"}},
+    /* T1's plate, at the coarsest voxel that is within 10% of its limit, in two minutes */
+    {"answers",
+     bench_row,
+     NEEDS_GPU,
+     round_plate,
+     {.world_seconds = 1024 * 0.24 / 120},
+     {"vars.voxel=0.002",
+      "sweep={product: {materials.sand.friction_angle: {from: 25, to: 40.5, count: 1024}}}"}},
+    {"sleep", bench_sleep, NEEDS_GPU, long_bed,
+     .overrides = {"vars.length=1.6", "duration=3", "sweep.copies=4"}},
     {"blade-64", bench_row, GPU_ROW, blade, {.stepping = 40}, {BLADE_SWEEP(8, 8)}},
     {"blade-1", bench_row, GPU_ROW, blade, {.stepping = 2, .first_step = 1}, {"sweep={}"}},
     {"blade-16384",

@@ -1,5 +1,5 @@
-/* The scenes that print single figures: the speed of cloth and of arms, the overhead of large sweeps, and
- * load balance. */
+/* The scenes that print single figures: the speed of cloth and of arms, the gain of sleep, the overhead of
+ * large sweeps, and load balance. */
 #include "base/clock.h"
 #include "bench/bench.h"
 
@@ -26,8 +26,17 @@ Status bench_drape(Bench *bench, const BenchScene *scene, Error *error) {
   return time_stepping(bench, scene, "100x100", bench->options->run, error);
 }
 
-Status bench_arms(Bench *bench, const BenchScene *scene, Error *error) {
-  return time_stepping(bench, scene, scene->name, bench->options->run, error);
+Status bench_sleep(Bench *bench, const BenchScene *scene, Error *error) {
+  const BenchScene sleeping = scene_with(scene, "grid.sleep=true");
+  Measurement awake;
+  Measurement asleep;
+  TRY(bench_measure(bench, scene, bench->options->run, true, &awake, error));
+  TRY(bench_measure(bench, &sleeping, bench->options->run, true, &asleep, error));
+  bench_report(bench, scene->name, "seconds", "s for a wheel in a bed 20 diameters long", asleep.seconds, 0,
+               true);
+  bench_report(bench, scene->name, "speed_up", "times as fast as with all tiles awake",
+               awake.seconds / asleep.seconds, bench->on_gpu ? 5 : 0, false);
+  return GREATER(status_of(&awake), status_of(&asleep));
 }
 
 static Status measure_count(Bench *bench, const BenchScene *scene, int count, Measurement *measure,

@@ -10,7 +10,7 @@ endif()
 configure_file(src/base/version.c.in generated/version.c @ONLY)
 
 file(GLOB history .git/logs/HEAD)
-file(GLOB texts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} jobs/*.yaml)
+file(GLOB texts CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} jobs/*.yaml jobs/validation/t1_plate.yaml)
 list(APPEND texts analysis/sandlot/causes.json)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${history} ${texts})
 

@@ -128,6 +128,19 @@ SCENES = {
         },
     ),
 }
+# Its far end falls asleep, as its modulus follows the blade's load.
+SCENES["drowsy"] = changed(
+    SMALL,
+    {
+        "grid.sleep": True,
+        "grid.grains_per_voxel": 4,
+        "fills.bed.size": [0.2, 0.015, 0.005],
+    }
+    | {"fills.bed.position": [0.08, 0, 0.0025], "bodies.blade.size.1": 0.01, "bodies.blade.position.2": 0.011}
+    | {"materials.sand.modulus_cap": 1000, "materials.sand.youngs_modulus": 4e6},
+    duration=0.12,
+    sample_period=0.03,
+)
 
 CLOTH_SCENES = {
     "cloth_slope": example("cloth_slope", duration=0.04),

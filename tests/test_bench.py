@@ -67,7 +67,7 @@ def test_each_scene_has_its_rates_its_share_of_the_limit_and_a_baseline(sandlot)
     assert blade["grain_steps_per_second"] * blade["seconds"] == pytest.approx(
         BLADE_GRAINS * 40 * blade["worlds"]
     )
-    assert blade["targets"]["world_seconds_per_second"] == {"target": 60}
+    assert blade["targets"]["world_seconds_per_second"] == {"target": 70}
     assert report["results"][-1]["first_step_seconds"] > report["start_up_seconds"]
 
 
@@ -101,6 +101,14 @@ def test_it_times_the_stepping_of_cloth(cpu):
     assert {row["scene"] for row in report["results"]} == {"7x7", "33x33", "7x7-self", "33x33-self"}
     sheet = figures(report, "33x33")
     assert 0 < 0.04 / sheet["stepping_world_seconds_per_second"]["value"] < sheet["seconds"]["value"]
+
+
+def test_it_times_soils_answers_and_sleep(cpu):
+    rows = bench(cpu, "soil-blade,stiff-blade,answers,sleep", *BRIEF, "--set=grid.voxel=0.01", *ONE_CORE)[
+        "results"
+    ]
+    assert [row["ok"] for row in rows[:3]] == [1, 1, 1]
+    assert rows[-1]["figure"] == "speed_up" and rows[-1]["value"] > 0
 
 
 @pytest.mark.skipif(not ROBOTS, reason="the robots' files are not in ../shared")

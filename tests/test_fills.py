@@ -46,6 +46,53 @@ def box(size, position=(0, 0, 0)):
     return {"shape": "box", "size": list(size), "position": list(position)}
 
 
+@pytest.mark.parametrize("count", [4, 27])
+@pytest.mark.parametrize(
+    "shape, size",
+    [
+        (box([0.03, 0.02, 0.02]), 0.03 * 0.02 * 0.02),
+        ({"shape": "sphere", "radius": 0.015}, 4 / 3 * math.pi * 0.015**3),
+        ({"shape": "cone", "radius": 0.02, "length": 0.03}, math.pi * 0.02**2 * 0.01),
+    ],
+)
+def test_any_shape_has_its_volume_in_the_grains_that_the_job_asks_for(cpu, count, shape, size):
+    grid = {"voxel": VOXEL, "grains_per_voxel": count}
+    results = seeded(cpu, {"bed": shape}, grid=grid)
+    assert volume(results) == pytest.approx(size, rel=0.01)
+    assert results["fills/bed/count"][0, 0] == pytest.approx(count * size / VOXEL**3, rel=0.02)
+    default = seeded(cpu, {"bed": shape})["fills/bed/centroid"][0, 0]
+    assert results["fills/bed/centroid"][0, 0] == pytest.approx(default, abs=0.1 * VOXEL)
+
+
+@pytest.mark.parametrize("count", [4, 8, 27])
+@pytest.mark.parametrize("settle", [0, 0.04])
+def test_other_counts_of_grains_carry_a_lid_as_elasticity_says(sandlot, count, settle):
+    lid = box([0.04, 0.04, 0.02], [0, 0, 0.05]) | {"friction": 0, "mass": 0.05, "ignores": ["bin"]}
+    lid |= {
+        "joint": {"type": "slide", "axis": [0, 0, 1], "damping": 5},
+        "force": [0, 0, [[0, 0], [0.05, -4]]],
+    }
+    bodies = {
+        "lid": lid,
+        "bin": {"shape": "open_box", "size": [0.02, 0.02, 0.05], "wall": 0.015, "friction": 0},
+    }
+    changes = {
+        "grid.grains_per_voxel": count,
+        "fills.bed": box([0.02, 0.02, 0.04], [0, 0, 0.02]) | {"material": "sand"},
+    }
+    results = sandlot.run(changed(SMALL, changes, bodies=bodies, duration=0.2, settle=settle))
+    results.assert_clean()
+    sinkage = results["bodies/lid/sinkage"][0]
+    assert abs(sinkage[0]) < 0.01 * VOXEL
+    assert sinkage[-5:].mean() == pytest.approx(
+        (4 + 0.05 * GRAVITY) / 0.02**2 * 0.04 * 1.3 * 0.4 / 0.7e6, rel=0.1
+    )
+
+
+def test_other_counts_are_refused(cpu):
+    assert "expected 4, 8 or 27, not 9" in cpu.refusal(changed(SMALL, {"grid.grains_per_voxel": 9}))
+
+
 def test_a_box_of_whole_half_voxels_has_eight_grains_a_voxel(cpu):
     points = grains(seeded(cpu, {"bed": box([0.02, 0.0125, 0.0075])}))
     z, y, x = np.meshgrid(*((np.arange(n) - (n - 1) / 2) * VOXEL / 2 for n in (3, 5, 8)), indexing="ij")

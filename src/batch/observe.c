@@ -18,7 +18,7 @@ static Status find_surfaces(Scene *scene, FramePoint *points, Error *error) {
     for (int i = 0; i < fill->count; i++)
       if (own[i].sample)
         own[kept++] = own[i];
-    TRY(bed_surface(&own->position, sizeof *own, kept, &scene->fills[f].surface, error));
+    TRY(bed_surface(&own->position, sizeof *own, kept, column_width(scene), &scene->fills[f].surface, error));
   }
   return OK;
 }

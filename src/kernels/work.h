@@ -15,6 +15,7 @@ INLINE bool frames_grains(const World *world) {
   return has_grains(world) && world->coupling.model.samples_per_frame;
 }
 INLINE bool has_arrivals(const World *world) { return world->mpm.model.arrival_count > 0; }
+INLINE bool may_sleep(const World *world) { return world->mpm.model.sleeps; }
 INLINE bool has_saved(const World *world) { return world->mpm.model.has_saved; }
 INLINE bool wraps_round(const World *world) { return world->coupling.model.is_periodic; }
 INLINE bool wraps_frames(const World *world) { return wraps_round(world) && frames_grains(world); }

@@ -44,8 +44,8 @@ static void find_mouth(FillSetup *fill, Pool *pool) {
   const Vec3 along = stream->direction;
   const Vec3 u = normalised(cross(unit_axis(fabs(along.y) < 0.9 ? 1 : 2), along));
   const Vec3 v = cross(along, u);
-  const int columns = GREATER(layers_across(width_along(fill->room, u) - FIT_SLACK), 1);
-  const int rows = GREATER(layers_across(width_along(fill->room, v) - FIT_SLACK), 1);
+  const int columns = GREATER(layers_across(width_along(fill->room, u) - FIT_SLACK, SPACING), 1);
+  const int rows = GREATER(layers_across(width_along(fill->room, v) - FIT_SLACK, SPACING), 1);
   const double depth = width_along(fill->room, along);
   const Vec3 far_side = add_scaled(mix(fill->room.lower, fill->room.upper, 0.5), along, depth / 2);
   for (int row = 0; row < rows; row++)

@@ -16,10 +16,12 @@ static int compare_columns(const void *a, const void *b) {
 
 /* The offset keeps the index positive. Its odd fraction keeps a lattice that is aligned with the grid, or
  * shifted by a round fraction, off the columns' edges. */
-static uint64_t column_of(double coordinate) { return (uint64_t)(coordinate * 2 + 8.013); }
+static uint64_t column_of(const HeightMap *heights, double coordinate) {
+  return (uint64_t)(coordinate / heights->width + 8.013);
+}
 
-Status height_map_init(HeightMap *heights, int max_columns, Pool *pool, Error *error) {
-  *heights = (HeightMap){.mask = 255};
+Status height_map_init(HeightMap *heights, double width, int max_columns, Pool *pool, Error *error) {
+  *heights = (HeightMap){.width = width, .mask = 255};
   while (heights->mask < (uint64_t)max_columns + (uint64_t)max_columns / 4)
     heights->mask = 2 * heights->mask + 1;
   POOL_TRY(heights->table, pool, heights->mask + 1, error);
@@ -39,7 +41,7 @@ static int find_column(HeightMap *heights, uint64_t key) {
 }
 
 double *height_map_top(HeightMap *heights, Vec3 position) {
-  uint64_t key = column_of(position.x) << 32 | column_of(position.y);
+  uint64_t key = column_of(heights, position.x) << 32 | column_of(heights, position.y);
   /* Each layer of grains mostly visits the columns in the same order, which saves the lookup. */
   int next = heights->latest + 1;
   heights->latest =
@@ -59,10 +61,11 @@ double height_map_surface(HeightMap *heights) {
   return count ? (columns[(count - 1) / 2].top + columns[count / 2].top) / 2 + GRAIN_RADIUS : NAN;
 }
 
-Status bed_surface(const Vec3 *positions, size_t stride, int count, double *height, Error *error) {
+Status bed_surface(const Vec3 *positions, size_t stride, int count, double width, double *height,
+                   Error *error) {
   Pool pool = {0};
   HeightMap heights;
-  Status status = height_map_init(&heights, count, &pool, error);
+  Status status = height_map_init(&heights, width, count, &pool, error);
   for (int i = 0; status == OK && i < count; i++)
     height_map_add(&heights, *(const Vec3 *)((const char *)positions + i * stride));
   if (status == OK)

@@ -1,5 +1,5 @@
-/* Measures the height of a bed's surface, for sinkage. It is the median, over columns half a voxel wide, of
- * the top grain's centre plus its radius. Positions are in voxels. */
+/* Measures the height of a bed's surface, for sinkage. It is the median, over columns that each hold one
+ * grain of a layer or more, of the top grain's centre plus its radius. Positions are in voxels. */
 #pragma once
 
 #include "base/geometry.h"
@@ -7,6 +7,7 @@
 
 /* The highest grain in each column. */
 typedef struct {
+  double width; /* of a column */
   struct BedColumn *columns;
   int count;
   int latest;     /* the column of the last grain added */
@@ -22,7 +23,7 @@ static inline int most_columns(Bounds bounds, int64_t grains) {
 }
 
 /* The grains must lie in at most `max_columns` columns. */
-Status height_map_init(HeightMap *heights, int max_columns, Pool *pool, Error *error);
+Status height_map_init(HeightMap *heights, double width, int max_columns, Pool *pool, Error *error);
 /* The top of the column at that position; minus infinity in a new one. */
 double *height_map_top(HeightMap *heights, Vec3 position);
 void height_map_add(HeightMap *heights, Vec3 position);
@@ -30,4 +31,5 @@ void height_map_add(HeightMap *heights, Vec3 position);
 double height_map_surface(HeightMap *heights);
 
 /* Init, add and surface, for `count` positions that are `stride` bytes apart. */
-Status bed_surface(const Vec3 *positions, size_t stride, int count, double *height, Error *error);
+Status bed_surface(const Vec3 *positions, size_t stride, int count, double width, double *height,
+                   Error *error);

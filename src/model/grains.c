@@ -89,7 +89,7 @@ INLINE Tile *tile_at(Binner *binner, const Address *address) {
 INLINE void visit_grains(const Scene *scene, int f, const Sites *sites, Binner *binner, HeightMap *heights) {
   const FillSetup fill = scene->fills[f];
   const Frame frame = frame_of(fill.pose);
-  const double spread = scene->spec->fills.items[f].jitter * SPACING;
+  const double spread = scene->spec->fills.items[f].jitter * fill.spacing;
   uint64_t hash = hash_word(hash_word(0, (uint64_t)scene->spec->seed), (uint64_t)f);
   const int first = scene->world.mpm.model.fills[f].first;
   const bool is_late = enters_later(&scene->spec->fills.items[f]);
@@ -132,7 +132,7 @@ WITH_FMA static Status count_fill(Scene *scene, int f, const Sites *sites, Binne
   const int columns =
       most_columns(solid_bounds(fill->solid, fill->pose), scene->world.mpm.model.fills[f].count);
   HeightMap heights;
-  TRY(height_map_init(&heights, columns, binner->pool, error));
+  TRY(height_map_init(&heights, column_width(scene), columns, binner->pool, error));
   visit_grains(scene, f, sites, binner, &heights);
   fill->surface = height_map_surface(&heights);
   return OK;

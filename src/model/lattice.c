@@ -16,14 +16,9 @@ static bool are_clear(const FillSetup *fill, const Sites *sites) {
   return true;
 }
 
-Status find_sites(const Scene *scene, int f, Sites *sites, Error *error) {
-  const FillSetup *fill = &scene->fills[f];
-  if (scene->spec->fills.items[f].saved.bed)
-    return seed_saved(scene, f, sites, error);
-  if (is_poured(&scene->spec->fills.items[f]))
-    return seed_stream(scene, f, sites, error);
-  if (ring_grains(fill->solid) > 0) {
-    TRY(seed_rings(fill->solid, sites, error));
+static Status seed_shape(const FillSetup *fill, Sites *sites, Error *error) {
+  if (ring_grains(fill->solid, fill->spacing) > 0) {
+    TRY(seed_rings(fill->solid, fill->spacing, sites, error));
     if (are_clear(fill, sites))
       return OK;
     *sites = (Sites){sites->pool};
@@ -34,6 +29,32 @@ Status find_sites(const Scene *scene, int f, Sites *sites, Error *error) {
     add_run(sites, (SiteRun){row, 0, fill->sites[0]});
   sites->grain_volume = cell_volume_of(fill);
   return OK;
+}
+
+static bool is_thinned(const Scene *scene) { return scene->spec->grid.grains_per_voxel == 4; }
+
+/* Keeps every second site: on the lattice, as the black squares of a chessboard. */
+static Status thin_out(const FillSetup *fill, Sites *sites, Error *error) {
+  Sites kept = {sites->pool};
+  POOL_TRY(kept.points, kept.pool, sites->count, error);
+  for (const SiteRun *run = sites->runs.items; run < sites->runs.items + sites->runs.count; run++) {
+    const bool is_off = run->row == OFF_LATTICE;
+    const int parity = is_off ? 0 : run->row % fill->sites[1] + run->row / fill->sites[1];
+    for (int i = run->first + (run->first + parity) % 2; i < run->end; i += 2)
+      add_point(&kept, is_off ? sites->points[i] : site_along(fill, row_start(fill, run->row), i));
+  }
+  kept.grain_volume = sites->grain_volume * sites->count / GREATER(kept.count, 1);
+  *sites = kept.count ? kept : *sites;
+  return OK;
+}
+
+Status find_sites(const Scene *scene, int f, Sites *sites, Error *error) {
+  if (scene->spec->fills.items[f].saved.bed)
+    return seed_saved(scene, f, sites, error);
+  if (is_poured(&scene->spec->fills.items[f]))
+    return seed_stream(scene, f, sites, error);
+  TRY(seed_shape(&scene->fills[f], sites, error));
+  return is_thinned(scene) ? thin_out(&scene->fills[f], sites, error) : OK;
 }
 
 Status scene_count_grains(const Scene *scene, int fill, int *count, Error *error) {
@@ -65,8 +86,9 @@ static double stretch_lattice(FillSetup *fill) {
   double count = 1;
   for (int axis = 0; axis < 3; axis++) {
     double side = component(subtract(fill->room.upper, fill->room.lower), axis);
-    int layers = fill->sites[axis] = layers_across(side);
-    cell[axis] = layers == 0 || fabs(side - layers * SPACING) < FIT_SLACK / 10 ? SPACING : side / layers;
+    int layers = fill->sites[axis] = layers_across(side, fill->spacing);
+    cell[axis] =
+        layers == 0 || fabs(side - layers * fill->spacing) < FIT_SLACK / 10 ? fill->spacing : side / layers;
     count *= layers;
   }
   fill->cell = vec3(cell[0], cell[1], cell[2]);
@@ -80,8 +102,15 @@ static const char *advice_on_size(const ShapeSpec *shape) {
 }
 
 Status plan_lattices(Scene *scene, Pool *pool, Error *error) {
-  for (int f = 0; f < scene->world.mpm.model.fill_count; f++)
+  const GridSpec *grid = &scene->spec->grid;
+  if (grid->entry.source && grid->grains_per_voxel != 4 && grid->grains_per_voxel != 8 &&
+      grid->grains_per_voxel != 27)
+    return FAIL_IN(error, &grid->entry, "grains_per_voxel", "expected 4, 8 or 27, not %g",
+                   grid->grains_per_voxel);
+  for (int f = 0; f < scene->world.mpm.model.fill_count; f++) {
     scene->fills[f].pose = shape_pose(scene, &scene->spec->fills.items[f].shape);
+    scene->fills[f].spacing = grid->grains_per_voxel == 27 ? 1.0 / 3 : SPACING;
+  }
   for (int f = 0; f < scene->world.mpm.model.fill_count; f++) {
     const ShapeSpec *shape = &scene->spec->fills.items[f].shape;
     FillSetup *fill = &scene->fills[f];
@@ -92,7 +121,7 @@ Status plan_lattices(Scene *scene, Pool *pool, Error *error) {
       continue;
     }
     double cells = stretch_lattice(fill);
-    double sites = fmax(cells, ring_grains(fill->solid));
+    double sites = fmax(cells, ring_grains(fill->solid, fill->spacing));
     if (sites + (double)scene->sites > MAX_GRAINS)
       return FAIL_IN(error, &shape->entry, NULL,
                      "room for %.3g grains is over the limit of %d in a world; enlarge the voxel%s",
@@ -102,11 +131,12 @@ Status plan_lattices(Scene *scene, Pool *pool, Error *error) {
           error, &shape->entry, NULL,
           "it holds no grain: it is too thin for the voxel, or lies in a body or an earlier fill%s",
           shape->kind == SHAPE_MESH ? "; check the mesh's 'scale'" : "");
-    fill->grain_volume = fmax(cell_volume_of(fill), NOMINAL_VOLUME);
+    fill->grain_volume =
+        fmax(cell_volume_of(fill), fill->spacing * fill->spacing * fill->spacing) * (1 + is_thinned(scene));
     if (is_poured(&scene->spec->fills.items[f]))
       TRY(plan_stream(scene, f, pool, error));
     else
-      scene->sites += (int64_t)sites;
+      scene->sites += (int64_t)ceil(sites / (1 + is_thinned(scene)));
   }
   return OK;
 }

@@ -4,7 +4,7 @@
 #include "model/sites.h"
 
 /* How many grains the rings would hold; 0 for any other solid, and for one that is too small. */
-double ring_grains(Solid solid);
+double ring_grains(Solid solid, double spacing);
 
-/* Adds the sites of a solid that has ring_grains. No grain's volume is over NOMINAL_VOLUME. */
-Status seed_rings(Solid solid, Sites *sites, Error *error);
+/* Adds the sites of a solid that has ring_grains. No grain's volume is over the cube of `spacing`. */
+Status seed_rings(Solid solid, double spacing, Sites *sites, Error *error);

@@ -22,6 +22,7 @@ static void set_constants(Scene *scene, double stable_step) {
   const double feature = scene->spec->checks.feature;
   mpm->body_limit = 0.999 * (isnan(feature) ? LEAST_BODY : feature);
   mpm->opening_limit = 0.999 * (isnan(feature) ? LEAST_OPENING : feature);
+  mpm->sleeps = scene->spec->grid.sleep && mpm->fill_count;
   coupling->measures_beds = coupling->settle_steps && mpm->fill_count;
   coupling->point_count = world->vbd.model.vertex_count;
   mpm->window_limit = (int32_t)LESSER(rint(MAX_WINDOW * stable_step / units.time), MAX_STEPS);

@@ -20,7 +20,7 @@ static inline double effort_unit(Units units, bool torque) {
   return units.mass * units.length / (units.time * units.time) * (torque ? units.length : 1);
 }
 
-#define NOMINAL_VOLUME 0.125 /* voxels³: a voxel starts with about eight grains */
+#define NOMINAL_VOLUME 0.125 /* voxels³: a voxel starts with about eight grains, by default */
 
 /* The kernels' unit of stress in a grain of that volume, in Pa. */
 static inline double stress_unit(Units units) {
@@ -54,6 +54,7 @@ typedef struct {
   Pose pose;
   Bounds room; /* in its own frame: a box around its free space, which its lattice spans */
   PlacedShapes own, earlier, bodies; /* that bound that space; a box needs none of its own */
+  double spacing;                    /* of its sites, before they are fitted to it */
   Vec3 cell;                         /* the sides of the lattice's cells */
   int sites[3];                      /* how many along each axis */
   double grain_volume;               /* voxels³; until scene_fill, an upper bound */
@@ -122,6 +123,11 @@ Status cloth_surface(const ClothSpec *cloth, Pool *pool, Surface *surface, Error
 /* In m/s², with the slope. */
 static inline Vec3 gravity_of(const Spec *spec) {
   return rotate(quat_about(unit_axis(1), -spec->slope), spec->gravity);
+}
+
+/* Of the columns in which the surface of a bed is measured. */
+static inline double column_width(const Scene *scene) {
+  return scene->spec->grid.grains_per_voxel == 4 ? 1 : 0.5;
 }
 
 /* Valid after scene_fill. */

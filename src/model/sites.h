@@ -4,7 +4,7 @@
 
 #include "model/scene.h"
 
-#define SPACING 0.5 /* voxels between sites, before they are fitted to a fill */
+#define SPACING 0.5 /* voxels between sites, with 4 or 8 grains a voxel */
 
 /* Adjacent sites in one row of the fill's lattice; `end` is one past the last. With a `row` of OFF_LATTICE,
  * they are a range of Sites.points instead. */
@@ -42,8 +42,8 @@ static inline void add_point(Sites *sites, Vec3 point) {
 }
 
 /* How many layers of grains span a thickness. Anything thicker than a grain gets one for each face. */
-static inline int layers_across(double thickness) {
-  int layers = (int)floor(thickness / SPACING + 0.5 + 1e-6);
+static inline int layers_across(double thickness, double spacing) {
+  int layers = (int)floor(thickness / spacing + 0.5 + 1e-6);
   return layers == 1 && thickness > 1.001 * SPACING ? 2 : layers;
 }
 

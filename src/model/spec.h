@@ -99,7 +99,8 @@ typedef struct {
 
 typedef struct {
   Entry entry;
-  double voxel;
+  double voxel, grains_per_voxel;
+  int sleep;
   Vec3 min, max;
   LIST_OF(AxisSpec) periodic;
 } GridSpec;

@@ -30,7 +30,7 @@ static Status cut_into_strata(Scene *scene, int f, int most, Pool *pool, Error *
   const Bounds bounds = solid_bounds(fill->solid, fill->pose);
   const double height = bounds.upper.z - bounds.lower.z;
   fill->first_stratum = scene->strata.count;
-  fill->stratum_count = (int)clamp(layers_across(height), 1, most);
+  fill->stratum_count = (int)clamp(layers_across(height, fill->spacing), 1, most);
   fill->stratum_height = height / fill->stratum_count;
   for (int s = 0; s < fill->stratum_count; s++) {
     const double depth = (s + 0.5) * fill->stratum_height * scene->units.length;
@@ -68,7 +68,8 @@ Status start_soundings(const Scene *scene, int f, HeightMap *surface, Pool *pool
   if (fill->stratum_count == 0)
     return OK;
   const int64_t grains = scene->world.mpm.model.fills[f].count + (bed ? bed->head.count : 0);
-  TRY(height_map_init(surface, most_columns(solid_bounds(fill->solid, fill->pose), grains), pool, error));
+  TRY(height_map_init(surface, column_width(scene),
+                      most_columns(solid_bounds(fill->solid, fill->pose), grains), pool, error));
   for (int grain = 0; bed && grain < bed->head.count; grain++)
     height_map_add(surface, add(world_point(fill->pose, site_of(bed, grain)), vec3(0, 0, GRAIN_RADIUS)));
   return OK;

@@ -26,6 +26,10 @@ static const Key grid_rows[] = {
     {"periodic", KEY_LIST, AT(periodic), "",
      "The axes that wrap round, from `min` to `max`; by default, those are the fills' ends.",
      .table = &axis_keys},
+    {"grains_per_voxel", KEY_NUMBER, AT(grains_per_voxel), "",
+     "4, 8 or 27. A fill that pours has 8, and a saved one its own.", .initial = 8, .low = 4, .high = 27},
+    {"sleep", KEY_CHOICE, AT(sleep), "", "Grains at rest, far from all that moves, are not stepped.",
+     .choices = truths},
     {0},
 };
 #undef AT

@@ -103,18 +103,27 @@ static void run_steps(Queue *queue, World *world, int steps, int threads) {
   }
 }
 
-/* Gives each thread whole worlds. A thread that finds none left steps its last world further, instead of
- * waiting for the others. */
+/* Gives each thread whole worlds, for its share of `steps` of each. It spends them on the first that can go
+ * on, so that worlds finish one after another. It then steps on, instead of waiting for the others. */
 static void run_whole_worlds(Queue *queue, World **worlds, int count, int steps) {
   atomic_int taken = 0;
   atomic_int done = 0;
-#pragma omp parallel num_threads(queue->threads) if (count > 1)
+#pragma omp parallel num_threads(LESSER(queue->threads, count)) if (count > 1)
   {
+    const int share = (count + omp_get_num_threads() - 1) / omp_get_num_threads() * steps;
     World *world = NULL;
-    for (int w = taken++; w < count; w = taken++, done++)
-      run_steps(queue, world = worlds[w], steps, 1);
-    while (world && done < count && !(world->coupling.state.needs & WAITS_FOR_HOST))
+    int spent = 0;
+    while (spent < share || done < omp_get_num_threads()) {
+      if (!world || world->coupling.state.needs & WAITS_FOR_HOST) {
+        const int next = taken++;
+        if (next >= count)
+          break;
+        world = worlds[next];
+      }
       run_steps(queue, world, 1, 1);
+      done += ++spent == share;
+    }
+    done += spent < share;
   }
 }
 
@@ -128,17 +137,16 @@ static void run(Queue *queue, World *worlds, const World *host_worlds, int count
   }
   int running_count = 0;
   for (int w = 0; w < count; w++)
-    if (!(worlds[w].coupling.state.needs & FINISHED))
+    if (!(worlds[w].coupling.state.needs & WAITS_FOR_HOST))
       running[running_count++] = &worlds[w];
-  int whole = running_count - running_count % queue->threads;
   const LaunchSize size = launch_size(host_worlds, count);
   int tile_threads =
       (int)clamp(GREATER(size.items[PASS_count_grains] / 4, cloth_threads(size.vertices)), 1, queue->threads);
-  if (4 * (running_count - whole) > 3 * tile_threads)
-    whole = running_count;
-  run_whole_worlds(queue, running, whole, rounds * STEPS_PER_ROUND);
-  for (int w = whole; w < running_count; w++)
-    run_steps(queue, running[w], rounds * STEPS_PER_ROUND, tile_threads);
+  if (4 * running_count > 3 * tile_threads)
+    run_whole_worlds(queue, running, running_count, rounds * STEPS_PER_ROUND);
+  else
+    for (int w = 0; w < running_count; w++)
+      run_steps(queue, running[w], rounds * STEPS_PER_ROUND, tile_threads);
   free(running);
 }
 

@@ -123,7 +123,7 @@ enum { TRIANGLES_IN_A_LEAF = 4 };
 
 /* A world's vertex count. On a GPU, one warp steps a small cloth, and a huge one takes as many
  * multiprocessors as are free. */
-enum { SMALL_CLOTH = 200, HUGE_CLOTH = 2000 };
+enum { SMALL_CLOTH = 100, HUGE_CLOTH = 2000 };
 
 // clang-format off
 #define VBD_MODEL(ARRAY) \

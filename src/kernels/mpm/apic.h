@@ -72,6 +72,8 @@ INLINE Affine velocity_before_remap(Mpm mpm, const Channel *velocities, const Ti
 INLINE void transfer_momentum(Mpm mpm, int index, ApicShared *shared) {
   const Layout *layout = next_layout(mpm);
   const Tile *tile = &layout->tiles[index];
+  if (tile->is_asleep)
+    return;
   const Tile *old_tile = &current_layout(mpm)->tiles[mpm.scratch->hash_entries[tile->hash_entry].old_tile];
   const bool is_given = velocity_is_given(mpm);
   clear_shared_tile(shared->sums, tile, 4);
@@ -110,7 +112,9 @@ INLINE void init_grid(Mpm mpm, int index, const void *shared) {
   uint32_t rows = 0;
   TEAM_FOR (n, TILE_NODES) {
     uint32_t mass = (uint32_t)sums[3 * TILE_NODES + n];
-    mass = mass == REACHED ? 1 : mass & ~REACHED;
+    const bool is_held = mpm.model->sleeps && mass & HELD;
+    rows |= (uint32_t)(is_held && mass != HELD) << n / TILE_X; /* its forces must be cleared */
+    mass = is_held ? 0 : mass == REACHED ? 1 : mass & ~REACHED;
     Vec3 momentum = vec3(take_sum(sums[n], sums64, n), take_sum(sums[TILE_NODES + n], sums64, TILE_NODES + n),
                          take_sum(sums[2 * TILE_NODES + n], sums64, 2 * TILE_NODES + n));
     if (mass > MAX_NODE_MASS * (uint32_t)MASS_SCALE)

@@ -157,7 +157,7 @@ INLINE void number_tiles(Mpm mpm, int least, int most) {
       near_count += entry->counts[0][bank];
     tile->near_count = near_count;
     tile->near_wall = (int32_t)entry->near_wall;
-    tile->rows = tile->spans = 0;
+    tile->rows = tile->spans = tile->is_asleep = 0;
   }
   team_sync();
 }

@@ -78,6 +78,11 @@ typedef struct {
   Triple normals, overlaps;
 } TouchingGrain;
 
+/* How much of a surface the grain's earlier contacts, whose `normals` are summed, have not met already. */
+INLINE float exposed_share(Triple normals, Triple normal) {
+  return 1 - LESSER(GREATER(triple_dot(normals, normal), 0.0F), 1.0F);
+}
+
 /* The edge rule's slip: moves the grain out of the part and towards the edge, without the grid. */
 INLINE void slip_round_edge(TouchingGrain *grain, const Contact *contact, Triple normal, float distance) {
   Triple slip = triple_scale(distance, triple_add(unpack_direction(contact->outward), normal));
@@ -109,7 +114,7 @@ INLINE float normal_force(const MaterialBase *base, TouchingGrain *grain, Contac
   const float stiffness = CONTACT_STIFFNESS * at.softness;
   Strain strain = load_strain(grain->layout, grain->index);
   const NormalState state = normal_state(base, &strain, at.normal);
-  const float exposed = 1 - LESSER(GREATER(triple_dot(grain->normals, at.normal), 0.0F), 1.0F);
+  const float exposed = exposed_share(grain->normals, at.normal);
   const float share = exposed * stress_share(state, stiffness);
   if (share == 0)
     contact->lifting = 0; /* a gap has taken it up */

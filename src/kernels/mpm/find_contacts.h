@@ -36,7 +36,7 @@ INLINE void inherit_contacts(Mpm mpm, Tag tag, int first, int old_first) {
 /* Lists the contacts of one grain. `source` is its index in the old layout. `reserved` is its first contact,
  * and is used only by a team of one. */
 INLINE void start_contacts(Mpm mpm, const PartCandidates *list, int grain, int source, Vec3 position,
-                           int reserved) {
+                           int reserved, bool is_asleep) {
   const Coupling coupling = mpm.coupling;
   const Layout *old = current_layout(mpm);
   const Layout *layout = next_layout(mpm);
@@ -49,7 +49,7 @@ INLINE void start_contacts(Mpm mpm, const PartCandidates *list, int grain, int s
     inherit_contacts(mpm, tag, first, old->first_contacts[source]);
   for (int c = 0; c < tag.next_contact_count; c++) {
     const Part *part = &coupling.model->parts[contacts[c].part];
-    if (!mpm.model->fills[tag.fill].material.base.is_elastic)
+    if (!is_asleep && !mpm.model->fills[tag.fill].material.base.is_elastic)
       find_edge(coupling, list, &contacts[c], position);
     add_near_mass(mpm, part->body, tag.fill,
                   image_at_part(coupling, coupling.state->step, contacts[c].part, position));
@@ -77,7 +77,7 @@ INLINE void find_contacts(Mpm mpm, int index, ContactShared *shared) {
     if (tag.flags & NEAR_WALL)
       layout->cuts[grain] = 0;
     if (tag.contact_count)
-      start_contacts(mpm, &shared->list, grain, source, position, reserved);
+      start_contacts(mpm, &shared->list, grain, source, position, reserved, tile->is_asleep);
     reserved += tag.contact_count;
   }
   if (tile->near_wall)

@@ -157,6 +157,8 @@ INLINE void advance_grains(Mpm mpm, G2p2gShared *shared, FusedPass pass, bool ma
 INLINE void g2p2g_tile(Mpm mpm, int index, G2p2gShared *shared, FusedPass pass) {
   const Tile *source = &current_layout(mpm)->tiles[index];
   ASSUME_GLOBAL(source);
+  if (source->is_asleep)
+    return;
   const GrainForG2p first = fetch_for_g2p(current_layout(mpm), source, team_rank());
   enter_tile(mpm, source, shared);
   const Tile *tile = &shared->tile;

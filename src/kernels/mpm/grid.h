@@ -36,7 +36,8 @@ INLINE void update_grid(Mpm mpm, int index, const void *shared) {
     UNROLL
     for (int axis = 0; axis < 3; axis++)
       rounding[axis] = remainders ? remainders[axis * TILE_NODES + n] : 0;
-    if (node.inverse_mass == 0)
+    if (node.inverse_mass == 0 &&
+        !mpm.model->sleeps) /* a node that sleep holds has no mass, but gets forces */
       continue;
     if (opens_window)
       sums[3 * TILE_NODES + n] = 0; /* the volumes that spread_volumes left */
@@ -47,6 +48,7 @@ INLINE void update_grid(Mpm mpm, int index, const void *shared) {
       float before = node.velocity[axis];
       float change = velocity_change(before, force * inverse_scale, node.inverse_mass, gravity[axis], drag,
                                      rounding[axis]);
+      change = node.inverse_mass == 0 ? 0 : change;
       node.velocity[axis] = before + change;
       if (remainders)
         remainders[at] = change - (node.velocity[axis] - before);

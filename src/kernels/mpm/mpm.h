@@ -164,7 +164,17 @@ typedef struct {
   int32_t near_wall;  /* whether any of its grains is near a thin wall */
   uint32_t spans;     /* ten bits for each axis: the planes of nodes that its grains' stencils reach */
   uint32_t rows;      /* a bit for each row of nodes along x that has any mass */
+  int32_t is_asleep;
 } Tile;
+
+/* How long a tile has been at rest; see sleep.h. The gauges are sums over its grains, from when it last
+ * stirred. */
+enum { GAUGE_POSITION, GAUGE_VOLUME = 3, GAUGE_SHEAR, GAUGE_SIZE, GAUGE_COUNT, GAUGES };
+typedef struct {
+  int64_t gauges[GAUGES];
+  int32_t quiet_steps;
+  bool stirs, is_asleep; /* in this window */
+} TileRest;
 
 typedef struct {
   alignas(16) float words[4];
@@ -174,7 +184,7 @@ typedef struct {
 typedef struct {
   uint64_t key;        /* see tile_key; 0 if the entry is free */
   int32_t tile, total; /* the tile's number in the new layout, and its count of grains */
-  uint32_t near_wall;
+  uint32_t near_wall, is_stirred;
   int32_t old_tile; /* the same tile's number in the old layout; 0 if it had no grains there */
   /* (group, bank) how many grains there are, and how many have been binned so far. See binning.h. */
   alignas(16) int32_t counts[2][BANKS];
@@ -248,6 +258,7 @@ typedef struct {
 #define MPM_LAYOUT(VALUE, ARRAY) \
   /* roughly the fullest first, empty last */ \
   ARRAY(Tile, tiles, mpm.state->tile_capacity + spare_tiles(mpm.model), "tiles") \
+  ARRAY(TileRest, rests, mpm.model->sleeps * mpm.state->tile_capacity, "rests") \
   ARRAY(Place, places, mpm.model->grain_count, "places") \
   /* in two halves, so that a warp's stores fill whole sectors; see StoredStrain */ \
   ARRAY(HalfStrain, strains_low, mpm.model->grain_count, "strains[0]") \
@@ -291,6 +302,8 @@ typedef struct {
   ARRAY(ClothTouch, cloth_touches, cloth_touch_count(mpm), "cloth_touches") \
   /* (body) the factor, at most 1, on the stiffness of its contacts with grains; see softness.h */ \
   ARRAY(float, softness, mpm.coupling.model->body_count, "softness") \
+  /* (collider, fill, CONTACT_SUMS) of the sleeping grains */ \
+  ARRAY(double, resting_forces, resting_pairs(mpm) * CONTACT_SUMS, "resting_forces") \
   /* (sample, fill) and (sample, region, fill) */ \
   ARRAY(FillSample, fill_samples, (size_t)mpm.coupling.model->sample_count * mpm.model->fill_count, \
         "fill_samples") \
@@ -354,7 +367,7 @@ typedef struct {
   int32_t field_count;     /* of velocity fields: each separate solid has its own tiles and nodes */
   int32_t junction_copies; /* further copies of the phantom nodes; 0 if no thin walls can meet */
   int32_t state_words;     /* floats of material state for each grain: the most that any fill needs */
-  bool has_walls, meets_meshes, tracks_packing, has_elastic, has_saved, records_contacts;
+  bool has_walls, meets_meshes, tracks_packing, has_elastic, has_saved, records_contacts, sleeps;
   bool is_viscous;     /* whether its materials or its contacts need more than the plain pass */
   bool uses_kahan_sum; /* whether gravity is so weak that the grid needs compensated summation */
   int32_t cached_wall; /* the first part that is a thin wall and a mesh, or -1; see phantom_nodes.h */
@@ -396,6 +409,9 @@ INLINE int spare_tiles(const MpmModel *model) { return model->arrival_count ? mo
 INLINE size_t node_capacity(Mpm mpm) { return (size_t)mpm.state->tile_capacity * TILE_NODES; }
 INLINE size_t cloth_touch_count(Mpm mpm) {
   return mpm.coupling.model->skin_count ? (size_t)CLOTH_TOUCHES * mpm.model->grain_count : 0;
+}
+INLINE size_t resting_pairs(Mpm mpm) {
+  return (size_t)mpm.model->sleeps * collider_count(mpm.coupling.model) * mpm.model->fill_count;
 }
 INLINE int hash_capacity(Mpm mpm) { return 2 * mpm.state->tile_capacity; }
 INLINE Layout *current_layout(Mpm mpm) { return &mpm.state->layouts[mpm.state->window & 1]; }

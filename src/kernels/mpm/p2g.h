@@ -7,6 +7,7 @@
 #define SUM32_LIMIT 0x1p22F
 #define MASS_SCALE 0x1p22F
 #define REACHED 0x80000000U /* a flag in a sum of mass: some grain's share was positive, but rounded to 0 */
+#define HELD 0x40000000U    /* another: a sleeping tile holds the node still */
 
 INLINE Word *node_sum(Channel *sums, const Stencil *stencil, int node, int channel) {
   return stencil->pitch ? lane_word(stencil, node, channel) : &sums[channel].at[node];

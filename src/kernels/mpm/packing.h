@@ -46,7 +46,7 @@ typedef struct {
 /* P2G of the grains' volumes. It borrows the mass channel of node_sums, which is unused within a window;
  * update_grid clears it in the window's first step. */
 INLINE void spread_volumes(Mpm mpm, int index, SpreadShared *shared) {
-  if (!packing_is_due(mpm))
+  if (!packing_is_due(mpm) || next_layout(mpm)->tiles[index].is_asleep)
     return;
   const Layout layout = *next_layout(mpm);
   const Tile *tile = &layout.tiles[index];
@@ -221,7 +221,8 @@ INLINE float relief_of(Mpm mpm, const MaterialBase *base, const Strain *strain) 
 
 /* G2P of the packing. Clamps each grain's gap to what that allows, and sets its level of overpacking. */
 INLINE void compare_volumes(Mpm mpm, int index, PackingShared *shared) {
-  if (!packing_is_due(mpm))
+  /* Only a tile that stirs is sure that all around it have spread their volumes. */
+  if (!packing_is_due(mpm) || (mpm.model->sleeps && !next_layout(mpm)->rests[index].stirs))
     return;
   const Layout layout = *next_layout(mpm);
   const Tile *tile = &layout.tiles[index];

@@ -126,7 +126,7 @@ INLINE void link_ghosts(Mpm mpm, int index, const void *shared) {
 
 INLINE void share_sum32(Mpm mpm, int node, int channel) {
   Word *sums = (Word *)mpm.scratch->node_sums + channel * TILE_NODES;
-  const uint32_t flag = channel == 3 ? REACHED : 0;
+  const uint32_t flag = channel == 3 ? REACHED | HELD : 0;
   uint32_t total = 0;
   uint32_t flags = 0;
   FOR_COPIES (copy, mpm, node) {

@@ -39,6 +39,14 @@ INLINE void sample_tallies(Mpm mpm) {
     sample.impulse = add_scaled(sample.impulse, sums.force, inverse_scale);
     sample.angular_impulse = add_scaled(sample.angular_impulse, sums.torque, inverse_scale);
     sample.normal_impulse += (double)tally->sums[SUM_LOAD] * inverse_scale;
+    if (mpm.model->sleeps && coupling.state->step >= 0) {
+      const double *resting = &mpm.state->resting_forces[pair * CONTACT_SUMS];
+      sample.impulse =
+          add(sample.impulse, vec3(resting[SUM_FORCE], resting[SUM_FORCE + 1], resting[SUM_FORCE + 2]));
+      sample.angular_impulse = add(sample.angular_impulse, vec3(resting[SUM_TORQUE], resting[SUM_TORQUE + 1],
+                                                                resting[SUM_TORQUE + 2]));
+      sample.normal_impulse += resting[SUM_LOAD];
+    }
     sample.depth = GREATER(sample.depth, peak_value(tally->depth));
     sample.crossed += tally->crossed;
     *open = sample;

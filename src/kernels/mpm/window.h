@@ -4,6 +4,7 @@
 #include "kernels/coupling/health.h"
 #include "kernels/mpm/arrivals.h"
 #include "kernels/mpm/pace.h"
+#include "kernels/mpm/sleep.h"
 #include "kernels/mpm/softness.h"
 
 INLINE void reset_remap_counts(Mpm mpm) {
@@ -21,6 +22,7 @@ INLINE void open_window(Mpm mpm, int index, const void *shared) {
   if (team_rank() != 0)
     return;
   soften_links(mpm);
+  keep_resting_forces(mpm);
   mpm.state->contact_count = mpm.scratch->contacts_taken;
   reset_remap_counts(mpm);
   mpm.scratch->overflowed = 0;

@@ -153,7 +153,7 @@ INLINE void check_features(Mpm mpm, int index, FeatureShared *shared) {
   const Coupling coupling = mpm.coupling;
   const Layout *layout = next_layout(mpm);
   const Tile *tile = &layout->tiles[index];
-  if (tile->near_count == 0)
+  if (tile->near_count == 0 || tile->is_asleep)
     return;
   bool has_newcomer = false;
   for (int body = 0; body < coupling.model->body_count; body++)

@@ -95,6 +95,8 @@ static void start_transfer(SimdApic *apic, const Layout *layout, const Tile *til
 static void transfer_momentum_simd(Mpm mpm, int index, TileLock *locks) {
   const Layout *layout = next_layout(mpm);
   const Tile *tile = &layout->tiles[index];
+  if (tile->is_asleep)
+    return;
   SimdApic apic;
   Bundle *bundle = &apic.bundle;
   for (start_transfer(&apic, layout, tile); next_bundle(&apic.stacks, bundle);) {
@@ -115,7 +117,7 @@ INLINE void find_volume(SimdApic *apic, const Fill *fill, int lane) {
 }
 
 static void spread_volumes_simd(Mpm mpm, int index, TileLock *locks) {
-  if (!packing_is_due(mpm))
+  if (!packing_is_due(mpm) || next_layout(mpm)->tiles[index].is_asleep)
     return;
   const Layout *layout = next_layout(mpm);
   const Tile *tile = &layout->tiles[index];

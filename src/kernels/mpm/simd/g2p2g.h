@@ -223,6 +223,8 @@ static void step_bundle(SimdStep *step) {
 }
 
 static void g2p2g_simd(Mpm mpm, int index, TileLock *locks) {
+  if (current_layout(mpm)->tiles[index].is_asleep)
+    return;
   SimdStep step;
   step.mpm = mpm;
   step.layout = *current_layout(mpm);

@@ -20,9 +20,9 @@ INLINE void accelerate_lane(Row nodes[4], Word *sums, const GridConstants *const
            before +
                velocity_change(before, force, nodes[3][lane], constants->gravity[axis], constants->drag, 0),
            has_mass);
-    sums[axis * TILE_NODES + lane] &= ~has_mass;
+    sums[axis * TILE_NODES + lane] = 0;
   }
-  sums[3 * TILE_NODES + lane] &= ~has_mass | constants->kept_mass;
+  sums[3 * TILE_NODES + lane] &= constants->kept_mass;
 }
 
 static void update_grid_simd(Mpm mpm, int index, TileLock *locks) {
