@@ -1,6 +1,6 @@
 /* A shared-memory cache for the cloth's step. A team copies in the model, state and scratch structs, and as
  * many of the most used arrays as fit, and redirects the copies' pointers. The solver cannot tell which
- * arrays are cached. */
+ * arrays are cached, so it must not use team.h's atomics for global memory on them or on the structs. */
 #pragma once
 
 #include "kernels/cloth/vbd.h"

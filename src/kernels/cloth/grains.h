@@ -76,6 +76,6 @@ STAGE void publish_surface(Vbd vbd, int step) {
     }
     item_boxes(face_tree(coupling))[face] = bounds;
   }
-  peak_raise(&coupling.state->cloth_travel, sqrt(travel));
+  cached_peak_raise(&coupling.state->cloth_travel, sqrt(travel));
   refit_tree(face_tree(coupling));
 }

@@ -14,6 +14,16 @@ INLINE void peak_raise(Peak *peak, double value) {
     atomic_max64(&peak->bits, double_bits(value));
 }
 
+/* For a Peak that may lie in a team's shared memory, as a cached struct's does. peak_raise assumes global. */
+INLINE void cached_peak_raise(Peak *peak, double value) {
+#ifdef __CUDA_ARCH__
+  if (value > 0 && double_bits(value) > peak->bits)
+    atomicMax((unsigned long long *)&peak->bits, double_bits(value));
+#else
+  peak_raise(peak, value);
+#endif
+}
+
 INLINE double peak_value(Peak peak) { return double_from_bits(peak.bits); }
 
 /* A Peak of non-negative floats in a team's shared memory, with an entry for each lane of a warp. A thread
