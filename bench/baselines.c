@@ -65,6 +65,7 @@ static Status time_textbook(Bench *bench, int worlds, double *rate, Error *error
     TextbookJob beds = {scene.world.mpm.model.fills->material, -scene.world.coupling.model.gravity[2],
                         (float)(0.1 * scene.units.time / scene.units.length), worlds,
                         LESSER(32768 / worlds, 2000)};
+    beds.material.base.compliance = 0; /* each grain has its own pressure */
     double seconds = 0;
     status = textbook_run(&beds, &seconds, error);
     *rate = (double)TEXTBOOK_GRAINS * worlds * beds.steps / seconds;
