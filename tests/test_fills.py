@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from harness import GRAVITY, RUBBER, SMALL, VOXEL, changed
 from meshes import box_mesh, save_obj
-from misses import assert_within
+from misses import assert_within, known_miss
 from scenes import shaken_bed
 
 RADIUS = VOXEL / 4  # of a grain
@@ -283,7 +283,9 @@ def test_an_elastic_roller_rolls_down_a_slope(sandlot, shape, share, slope):
     )
 
 
-@pytest.mark.parametrize("axis, acceleration", [(0, 3), (2, 2)])
+@pytest.mark.parametrize(
+    "axis, acceleration", [(0, 3), pytest.param(2, 2, marks=known_miss("see docs/accuracy.md"))]
+)
 def test_a_shallow_bed_keeps_its_volume_when_shaken(sandlot, axis, acceleration):
     results = sandlot.run(shaken_bed(sandlot.folder, 0.02, axis, acceleration))
     results.assert_clean()

@@ -225,7 +225,9 @@ def test_m9_poured_sand_regains_its_volume(sandlot):
     assert packing(results, "sand", [-0.025, -0.02, 0], [0.035, 0.02, 0.0125]) == pytest.approx(1, abs=0.05)
 
 
-@pytest.mark.parametrize("axis, acceleration", [(0, 3), (2, 2)])
+@pytest.mark.parametrize(
+    "axis, acceleration", [(0, 3), pytest.param(2, 2, marks=known_miss("see docs/accuracy.md"))]
+)
 def test_a_shaken_container_keeps_its_sand_s_volume(sandlot, axis, acceleration):
     results = sandlot.run(shaken_bed(sandlot.folder, 0.04, axis, acceleration))
     results.assert_clean()

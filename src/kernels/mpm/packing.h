@@ -170,10 +170,10 @@ INLINE Packing packing_at(Mpm mpm, const PartCandidates *list, Vec3 position, do
                        GREATER(share_between(&walls, i, all) - hidden_share(&walls, i), LEAST_OPEN_SHARE));
   }
   /* Under a flat free surface, the gradient tells how many neighbours are missing. Real surfaces are
-   * rough, so the bounds take 1.4 and 0.8 times that many. */
+   * rough, so the bounds take 1.4 and 0.6 times that many. */
   double steepness = length(slope) / open_share;
   double most = filled / open_share + steepness * (0.3 + 1.1 * steepness);
-  double missing = steepness * (0.173 + 0.64 * steepness);
+  double missing = steepness * (0.13 + 0.48 * steepness);
   unsigned half_spaces = 0;
   for (int i = 0; i < walls.count; i++) {
     if (filled / open_share + missing > 1 && is_half_space(mpm, &walls, i, position))
@@ -242,11 +242,10 @@ INLINE void compare_volumes(Mpm mpm, int index, PackingShared *shared) {
         vec3(filled.slope[0].at[0], filled.slope[1].at[0], filled.slope[2].at[0]));
     float least_gap = -logarithm32((float)packing.most) - PACKING_SLACK;
     float most_gap = -logarithm32((float)packing.least) + PACKING_SLACK;
-    /* A gap opens no faster than the grain travels, in voxels a window. Or a bed would never rest. And
-     * it opens only under load: in flight, the space beside a wall would be taken for voids. */
+    /* A gap opens no faster than the grain travels, in voxels a window. Or a bed would never rest. */
     const Triple moved = triple_of(current_layout(mpm)->places[mpm.scratch->sources[grain]].shift);
     const float opened = strain.volume + sqrtf(triple_dot(moved, moved));
-    if (least_gap > 0 && pressure_of(&material->base, &strain) > 0)
+    if (least_gap > 0)
       strain.volume = GREATER(strain.volume, LESSER(material->base.apex + least_gap, opened));
     strain.volume = LESSER(strain.volume, material->base.apex + GREATER(most_gap, 0.0F));
     store_strain(&layout, grain, strain);
