@@ -70,7 +70,8 @@ def test_a_clone_of_the_last_commit(cpu):
     clone, prefix = cpu.folder / "clone", cpu.folder / "prefix"
     call("git", "clone", "--quiet", ROOT.as_uri(), clone)
     commit = call("git", "-C", clone, "rev-parse", "--short=12", "HEAD").strip()
-    options = ["-DSANDLOT_CUDA=OFF", "-DBUILD_TESTING=OFF", "-DCMAKE_C_FLAGS_RELEASE=-Og"]  # a quick build
+    quick = "-DCMAKE_C_FLAGS_RELEASE=-Og -fno-inline"
+    options = ["-DSANDLOT_CUDA=OFF", "-DBUILD_TESTING=OFF", quick]
     call("cmake", "-S", clone, "-B", clone / "build", *options)
     call("cmake", "--build", clone / "build")
     call("cmake", "--install", clone / "build", "--prefix", prefix)

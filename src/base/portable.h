@@ -21,7 +21,11 @@
 #define INLINE static __host__ __device__ __forceinline__
 #define OUTLINE static __host__ __device__ __noinline__ __attribute__((unused))
 #else
+#ifdef __NO_INLINE__ /* -O0 or -fno-inline: it then compiles five times as fast */
+#define INLINE static inline __attribute__((unused))
+#else
 #define INLINE static inline __attribute__((always_inline, unused))
+#endif
 #ifdef __clang__ /* Clang cannot clone a function that may be unused */
 #define OUTLINE static __attribute__((unused))
 #else

@@ -38,10 +38,10 @@ static Status thin_out(const FillSetup *fill, Sites *sites, Error *error) {
   Sites kept = {sites->pool};
   POOL_TRY(kept.points, kept.pool, sites->count, error);
   for (const SiteRun *run = sites->runs.items; run < sites->runs.items + sites->runs.count; run++) {
-    const bool is_off = run->row == OFF_LATTICE;
-    const int parity = is_off ? 0 : run->row % fill->sites[1] + run->row / fill->sites[1];
+    const Vec3 *points = run->row == OFF_LATTICE ? sites->points : NULL;
+    const int parity = points ? 0 : run->row % fill->sites[1] + run->row / fill->sites[1];
     for (int i = run->first + (run->first + parity) % 2; i < run->end; i += 2)
-      add_point(&kept, is_off ? sites->points[i] : site_along(fill, row_start(fill, run->row), i));
+      add_point(&kept, points ? points[i] : site_along(fill, row_start(fill, run->row), i));
   }
   kept.grain_volume = sites->grain_volume * sites->count / GREATER(kept.count, 1);
   *sites = kept.count ? kept : *sites;

@@ -123,7 +123,7 @@ static void run_whole_worlds(Queue *queue, World **worlds, int count, int steps)
       run_steps(queue, world, 1, 1);
       done += ++spent == share;
     }
-    done += spent < share;
+    atomic_fetch_add(&done, spent < share);
   }
 }
 
