@@ -5,7 +5,7 @@
  *
  * It stands in for the CUDA back end, so `sandlot_teams run --backend cuda` uses it.
  *
- *   SANDLOT_TEAM_ORDER  forward (the default), reverse or random
+ *   SANDLOT_TEAM_ORDER  of teams, warps and threads: forward (the default), reverse or random
  *   SANDLOT_TEAM_SIZE   a multiple of 32, for every pass; by default, each has that of its row in passes.h */
 #undef _FORTIFY_SOURCE /* its longjmp refuses to change stacks */
 #include <setjmp.h>
@@ -119,11 +119,15 @@ static int in_order(int i, int count, uint64_t draw) {
   return draw & 1 ? count - 1 - turned : turned;
 }
 
+static uint64_t draw_order(const char *order) {
+  team.seed = hash_word(team.seed, 1);
+  return strcmp(order, "random") == 0 ? team.seed : strcmp(order, "reverse") == 0;
+}
+
 /* Each warp runs until the team's next barrier, and so as far ahead of the others as it may. */
 static void run_to_barrier(const char *order) {
   const int warps = fibre_count / WARP;
-  team.seed = hash_word(team.seed, 1);
-  const uint64_t draw = strcmp(order, "random") == 0 ? team.seed : strcmp(order, "reverse") == 0;
+  const uint64_t draw = draw_order(order);
   for (int w = 0; w < warps; w++) {
     const int first = WARP * in_order(w, warps, draw);
     for (bool goes_on = true; goes_on;) {
@@ -142,7 +146,8 @@ static void run_pass(const Pass *pass, World *world) {
   const int items = pass->count(world);
   if (items == 0)
     return;
-  const char *order = getenv("SANDLOT_TEAM_ORDER");
+  const char *given = getenv("SANDLOT_TEAM_ORDER");
+  const char *order = given ? given : "forward";
   const char *size = getenv("SANDLOT_TEAM_SIZE");
   fibre_count =
       size ? WARP * (int)clamp(strtod(size, NULL) / WARP, 1, (double)MOST_FIBRES / WARP) : pass->threads;
@@ -151,10 +156,12 @@ static void run_pass(const Pass *pass, World *world) {
   team.pass = pass;
   team.world = world;
   team.shared = aligned_alloc(64, (pass->shared_bytes + 63) / 64 * 64);
-  for (team.item = 0; team.item < items; team.item++) {
+  const uint64_t draw = draw_order(order);
+  for (int i = 0; i < items; i++) {
+    team.item = in_order(i, items, draw);
     memset(team.shared, 0xa5, pass->shared_bytes); /* a GPU's starts with anything */
     do {
-      run_to_barrier(order ? order : "forward");
+      run_to_barrier(order);
       release(team.fibres, fibre_count);
     } while (team.fibres->progress != DONE);
   }
