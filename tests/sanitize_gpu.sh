@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs compute-sanitizer over a job that takes every path of the kernels. It needs a GPU.
+# Runs compute-sanitizer over jobs and a controller that take every path of the kernels. It needs a GPU.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 output=$(mktemp -d)
@@ -21,4 +21,7 @@ for job in tests/fixtures/sanitize*.yaml; do
 done
 for run in "${runs[@]}"; do
   wait "$run"
+done
+for tool in memcheck racecheck synccheck initcheck; do
+  compute-sanitizer --tool "$tool" --error-exitcode 99 "${PYTHON:-.venv/bin/python}" tests/sanitize_control.py cuda
 done

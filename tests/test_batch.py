@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from harness import JOBS, ROOT, SMALL, changed
 from libraries import needs_library
+from sanitize_control import exercise
 
 from sandlot import Batch, InputError
 
@@ -344,6 +345,11 @@ def test_dlpack_passes_values_both_ways_and_they_outlive_the_batch(cpu):
         batch.step()
         assert not batch.numpy("bodies/blade/velocity").any()
     np.testing.assert_allclose(velocity, commands, atol=1e-12)
+
+
+def test_the_sanitizers_controller_resets_and_restores(sandlot):
+    for first, second in exercise(sandlot.backend):
+        np.testing.assert_array_equal(first, second)
 
 
 @pytest.mark.gpu

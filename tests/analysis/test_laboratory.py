@@ -139,6 +139,17 @@ def test_s3_cam_clay_meets_its_closed_forms(samples, drainage):
     assert_met(samples["S3"][f"{drainage} path and strength"])
 
 
+@needs_data
+def test_s4_has_no_value_unless_the_plates_bracket_the_measured_load(tmp_path):
+    loose = {"materials.sand.void_ratio": [1.25, 1.3]}
+    plate = {"vars.across": 3, "materials.sand.youngs_modulus": 1e6}
+    run(tmp_path, "s4_plate", plate, **loose, **{"vars.diameter": [0.1]})
+    wheel = {"duration": 0.004, "sample_period": 0.001, "settle": 0, "grid.voxel": 0.02}
+    run(tmp_path, "s4_wheel", wheel, **loose, **{"vars.slip": [0]})
+    found = findings(tmp_path, "S4")["wheel's sinkage"]
+    assert (found.ours, found.verdict) == ("no value", "missed")
+
+
 @pytest.mark.gpu
 @needs_data
 @pytest.mark.parametrize("bed", ["loose", pytest.param("dense", marks=MISSED)])

@@ -202,7 +202,10 @@ clay = separately(_closed_forms, partial(_sample, "s3_sample", CLAY, 1e5))
 
 
 def _calibrated(suite: Suite) -> float:
-    """The void ratio at which the plates' mean load, in its logarithm, is the measured one."""
+    """The void ratio at which the plates' mean load, in its logarithm, is the measured one.
+
+    It is NaN unless two void ratios, with all their plates, lie on either side of that.
+    """
     measured = suite.table("pavlov_plate_sinkage", "diameter_m", "sinkage_m", "load_N")
     curves = pressure_sinkage(suite.run("s4_plate"), "plate", 1 / 4, "bed")
     errors = []
@@ -213,16 +216,16 @@ def _calibrated(suite: Suite) -> float:
         errors += [
             np.interp(rows["sinkage_m"], depth, load).sum() / rows["load_N"].sum() if is_usable else np.nan
         ]
-    mean = (
-        pd.Series(np.log(errors)).groupby(parameter(curves, VOID_RATIO).values).mean().dropna().sort_values()
-    )
-    return float(np.interp(0, mean, mean.index)) if len(mean) else np.nan
+    by_ratio = pd.Series(np.log(errors)).groupby(parameter(curves, VOID_RATIO).values)
+    mean = by_ratio.agg(lambda each: each.mean(skipna=False)).dropna().sort_values()
+    return float(np.interp(0, mean, mean.index, left=np.nan, right=np.nan)) if len(mean) else np.nan
 
 
 def _steady(history: xr.DataArray, void_ratio: float) -> xr.DataArray:
     """(world) For each slip, over the last quarter, between the two nearest void ratios."""
     late = history.isel(time=slice(3 * history.sizes["time"] // 4, None)).mean("time", skipna=False)
     ratios = np.unique(parameter(late, VOID_RATIO).values)
+    void_ratio = void_ratio if ratios[0] <= void_ratio <= ratios[-1] else np.nan
     place = float(np.interp(np.nan_to_num(void_ratio), ratios, np.arange(len(ratios))))
     low, high = (where(late, VOID_RATIO, ratios[int(end(place))]) for end in (np.floor, np.ceil))
     values = low.values + (place % 1 + 0 * void_ratio) * (high.values - low.values)
@@ -237,7 +240,7 @@ def smooth_wheel(suite: Suite) -> Iterator[Finding]:
     straight = runs[runs["slip_angle_deg"] == 0]
     slips = parameter(depth, "vars.slip").values
     measured = pd.DataFrame([straight[abs(straight["slip"] - slip) < 0.01].mean() for slip in slips])
-    reference = f"Pavlov; her plates give a void ratio of {figure(void_ratio)}"
+    reference = f"Pavlov; her plates give a void ratio of {figure(void_ratio) or 'none'}"
     finding = _finding(
         "wheel's sinkage", reference, depth / measured["sinkage_m"].to_numpy() - 1, 0.25, percent
     )
