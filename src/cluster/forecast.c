@@ -41,10 +41,11 @@ static void measure_tools(const Scene *scene, WorldSize *size) {
   }
 }
 
-/* The least seconds for a step. One team takes all of a world's cloth, and a larger one needs more
- * iterations: this gives the 0.5 s that a drape of 10,000 vertices takes. */
+/* The least seconds for a step. A larger cloth needs more iterations. One team takes a small cloth, and a
+ * league a large one, at the 0.16 s and 1.2 s of drapes of 10,000 and 250,000 vertices. */
 static double h100_step(const WorldSize *size) {
-  return H100_STEP_SECONDS + size->vertices * (1e-6 + 5e-9 * size->vertices);
+  const double vertices = size->vertices;
+  return H100_STEP_SECONDS + fmin(vertices * (1e-6 + 5e-9 * vertices), 0.12 + 4.2e-6 * vertices);
 }
 
 /* Counts the world's grains exactly, where the review uses only a bound. */
