@@ -34,8 +34,7 @@ typedef struct {
 
 #if defined(LEAGUE)
 #include "kernels/parallel/league.h"
-#elif defined(TEAM_HEADER) /* a test's teams of several threads, which never run at once; see tests/teams/ \
-                            */
+#elif defined(TEAM_HEADER) /* a test's teams, whose threads never run at once; see tests/teams/ */
 #include TEAM_HEADER
 #elif defined(__CUDA_ARCH__)
 INLINE int team_rank(void) { return (int)threadIdx.x; }

@@ -119,7 +119,7 @@ static inline MaterialTraits cam_clay_traits(const CamClaySpec *spec, double she
   return (MaterialTraits){.dilation = dilation,
                           .flow_stress = spec->tensile_strength,
                           .shares_pressure = true,
-                          .stiffening = {bulk, 1, offset, .is_bulk = true}};
+                          .stiffening = {.modulus = bulk, .exponent = 1, .offset = offset, .is_bulk = true}};
 }
 
 static inline void cam_clay_convert(const CamClaySpec *spec, const Elasticity *elastic, MaterialUnits units,

@@ -137,13 +137,15 @@ static inline Status granular_check(const GranularSpec *spec, const Entry *entry
 
 static inline MaterialTraits granular_traits(const GranularSpec *spec, double shear_rate) {
   (void)shear_rate;
-  return (MaterialTraits){.dilation = spec->dilatancy_angle > 0 ? spec->dilatancy_limit : 0,
-                          .flow_stress = spec->cohesion,
-                          .least_opening = has_inertia(spec) ? 3 * spec->grain_diameter : 0,
-                          .is_viscous = has_inertia(spec) || spec->modulus_cap > 0,
-                          .shares_pressure = true,
-                          .stiffening = {spec->modulus_cap > 0 ? spec->modulus_cap * ATMOSPHERE : 0, 1,
-                                         .is_cap = spec->modulus_cap > 0}};
+  return (MaterialTraits){
+      .dilation = spec->dilatancy_angle > 0 ? spec->dilatancy_limit : 0,
+      .flow_stress = spec->cohesion,
+      .least_opening = has_inertia(spec) ? 3 * spec->grain_diameter : 0,
+      .is_viscous = has_inertia(spec) || spec->modulus_cap > 0,
+      .shares_pressure = true,
+      .stiffening = {.modulus = spec->modulus_cap > 0 ? spec->modulus_cap * ATMOSPHERE : 0,
+                     .exponent = 1,
+                     .is_cap = spec->modulus_cap > 0}};
 }
 
 static inline void granular_convert(const GranularSpec *spec, const Elasticity *elastic, MaterialUnits units,

@@ -20,8 +20,7 @@ typedef struct {
   double modulus; /* 0 for one that always needs its youngs_modulus */
   double exponent, offset;
   bool is_bulk; /* and not Young's */
-  bool is_cap; /* whether the material has whatever modulus the step allows, and not one that follows p itself
-                */
+  bool is_cap;  /* whether it has whatever modulus the step allows, and not one that follows p */
 } Stiffening;
 
 typedef struct {
