@@ -77,11 +77,14 @@ static double signals_peak(const Series *signals) {
   return length(vec3(signal_peak(signals[0]), signal_peak(signals[1]), signal_peak(signals[2])));
 }
 
+static double link_force(const BodySpec *spec) {
+  return signals_peak(spec->force) + (spec->joint.type == JOINT_HINGE ? 0 : signal_peak(spec->joint.force));
+}
+
 static double link_acceleration(const BodySpec *spec, Subtree subtree) {
   const bool hinged = spec->joint.type == JOINT_HINGE;
-  const double force = signals_peak(spec->force) + (hinged ? 0 : signal_peak(spec->joint.force));
   const double torque = signals_peak(spec->torque) + (hinged ? signal_peak(spec->joint.force) : 0);
-  return (subtree.mass > 0 ? force / subtree.mass : 0) +
+  return (subtree.mass > 0 ? link_force(spec) / subtree.mass : 0) +
          (subtree.inertia > 0 ? torque * subtree.reach / subtree.inertia : 0);
 }
 
@@ -119,6 +122,7 @@ MotionBounds motion_bounds(const Scene *scene) {
     Subtree subtree = subtree_of(scene, b, given_or(body->joint.anchor, body->shape.position));
     speeds[b] = link_speed(body, subtree);
     peak.acceleration = fmax(peak.acceleration, link_acceleration(body, subtree));
+    peak.force = fmax(peak.force, link_force(body));
   }
   for (int b = 0; b < spec->bodies.count; b++) {
     double sum = 0;

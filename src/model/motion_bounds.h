@@ -7,6 +7,7 @@
 typedef struct {
   double speed; /* of any fill at the start, or of any surface that a drive, a motor or a servo moves */
   double acceleration; /* that a `force` or a `torque` gives any link */
+  double force;        /* on any link */
 } MotionBounds;
 
 /* Of a body with all its descendant links. */

@@ -2,7 +2,7 @@
 
 #include "kernels/cloth/grains.h"
 #include "kernels/coupling/sampling.h"
-#include "kernels/mpm/contact.h"
+#include "kernels/mpm/grain.h"
 #include "kernels/rigid/step.h"
 
 static void scale_floats(float *values, int count, double factor) {
@@ -81,35 +81,12 @@ static void scale_strain(Mpm mpm, int grain, float share) {
   store_strain(layout, grain, strain);
 }
 
-/* In a shorter step a contact's spring is stiffer, and so may the grain be, whose elastic compression then
- * shrinks. Either would raise the load at once. So the lifting takes up both. */
-static void keep_loads(Mpm mpm, int grain, float share, float ratio) {
-  const Layout *layout = current_layout(mpm);
-  const Tag tag = layout->tags[grain];
-  const Strain strain = load_strain(layout, grain);
-  for (int c = 0; c < tag.contact_count; c++) {
-    Contact *contact = &layout->contacts[layout->first_contacts[grain] + c];
-    if (!contact->touches)
-      continue;
-    const Frame *frame = &part_frames_at(mpm.coupling, mpm.coupling.state->step)[contact->part];
-    const Vec3 normal = normalised(direction_out_of(frame, vec3_of_triple(unpack_direction(contact->side))));
-    const float stretch =
-        normal_state(&mpm.model->fills[tag.fill].material.base, &strain, triple_of_vec3(normal)).stretch;
-    contact->lifting +=
-        (1 / share - 1) * stretch + (ratio * ratio - 1) * contact->overlap / (float)GRAIN_RADIUS;
-    contact->overlap *= ratio * ratio;
-  }
-}
-
-static void scale_strains(Mpm mpm, double ratio, const double *shares) {
+static void scale_strains(Mpm mpm, const double *shares) {
   const Layout *layout = current_layout(mpm);
   for (const Tile *tile = layout->tiles; tile < layout->tiles + layout->filled_count; tile++)
-    for (int grain = tile->first; grain < tile->first + tile->count; grain++) {
-      const float share = (float)shares[layout->tags[grain].fill];
-      if (share != 1)
-        scale_strain(mpm, grain, share);
-      keep_loads(mpm, grain, share, (float)ratio);
-    }
+    for (int grain = tile->first; grain < tile->first + tile->count; grain++)
+      if (shares[layout->tags[grain].fill] != 1)
+        scale_strain(mpm, grain, (float)shares[layout->tags[grain].fill]);
 }
 
 /* The remap starts the contacts between solids afresh. */
@@ -220,7 +197,7 @@ void rescale_state(World *world, double ratio, const double *modulus_shares) {
   const Coupling coupling = coupling_of(world);
   CouplingState *state = coupling.state;
   const int step = later_count(state->step, ratio);
-  scale_strains(mpm_of(world), ratio, modulus_shares);
+  scale_strains(mpm_of(world), modulus_shares);
   scale_grains(mpm_of(world), ratio);
   scale_cloth(vbd_of(world), ratio);
   scale_bodies(rigid_of(world), ratio);

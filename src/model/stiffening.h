@@ -5,8 +5,8 @@
 
 #include "model/scene.h"
 
-/* The critical_step of a material at the modulus that its world starts with. `pressure` is a bound on that of
- * the beds' own weight. */
+/* The critical_step of a material at the modulus that its world starts with. `pressure` is that of the beds'
+ * own weight and of the job's forces. */
 double starting_critical_step(const Scene *scene, const MaterialSpec *material, double pressure);
 
 /* Its Young's modulus, or the greatest that it can have, at that step. */

@@ -153,15 +153,29 @@ static double greatest_density(const Scene *scene) {
   return density;
 }
 
-/* The least critical step of the materials, at the moduli that they start with. */
-static double starting_critical(const Scene *scene) {
+/* In m²: the most over which the fills can spread a force. */
+static double bearing_area(const Scene *scene) {
+  double area = 0;
+  for (const FillSetup *fill = scene->fills; fill < scene->fills + scene->world.mpm.model.fill_count;
+       fill++) {
+    const Bounds bounds = solid_bounds(fill->solid, identity_pose());
+    const Vec3 size = scale(subtract(bounds.upper, bounds.lower), scene->units.length);
+    area += largest_component(vec3(size.x * size.y, size.y * size.z, size.z * size.x));
+  }
+  return area;
+}
+
+/* The least critical step of the materials, at the moduli that they start with. Each change of step jolts
+ * the contacts, so those allow for the pressure that the job is sure to bring. */
+static double starting_critical(const Scene *scene, MotionBounds peak) {
   const Vec3 gravity = gravity_of(scene->spec);
   const double g = length(gravity);
   const double weight =
       g > 0 ? greatest_density(scene) * g * heights_of(scene, scale(gravity, -1 / g)).depth : 0;
+  const double pressure = weight + peak.force / bearing_area(scene);
   double critical = INFINITY;
   for (int s = 0; s < scene->strata.count; s++)
-    critical = fmin(critical, starting_critical_step(scene, scene->strata.items[s].material, weight));
+    critical = fmin(critical, starting_critical_step(scene, scene->strata.items[s].material, pressure));
   return critical;
 }
 
@@ -197,7 +211,7 @@ Status plan_step(Scene *scene, double sample_period, double *stable_step, Error 
       stiffest = scene->strata.items[s].material;
   double critical = stiffest ? critical_step(stiffest, scene->units.length) : INFINITY;
   MotionBounds peak = motion_bounds(scene);
-  const double starting = stiffest ? DEFAULT_STEP_SHARE * starting_critical(scene) : INFINITY;
+  const double starting = stiffest ? DEFAULT_STEP_SHARE * starting_critical(scene, peak) : INFINITY;
   const double link_share = stiffest ? light_link_share(scene) : 1;
   StepBound motion =
       tighter(with_cloth_bounds(scene, peak, motion_bound(scene, peak, link_share == LEAST_LINK_SHARE)),
