@@ -19,7 +19,7 @@ endforeach()
 
 # Law I5: the program with a float32 cell lookup, which the invariance tests must catch.
 add_executable(sandlot_float_lookup ../src/cli/main.c float_lookup.c ../src/kernels/backend/no_cuda.c)
-target_compile_options(sandlot_float_lookup PRIVATE -Og -fno-inline -Wno-uninitialized) # to build quickly
+target_compile_options(sandlot_float_lookup PRIVATE -Og -fno-inline -DQUICK_BUILD -Wno-uninitialized) # to build quickly
 target_link_libraries(sandlot_float_lookup PRIVATE bench cli cpu_league simd OpenMP::OpenMP_C)
 
 # The program with a stand-in for the GPU, which runs each pass with a team of fibres.
@@ -39,7 +39,7 @@ set_target_properties(extended_engine PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # 
 target_include_directories(extended_engine SYSTEM PRIVATE ${UDUNITS_INCLUDE_DIR})
 target_compile_definitions(extended_engine PRIVATE BUILDS_MODELS SIMD_PASSES=portable_passes
                            avx2_passes=portable_passes avx512_passes=portable_passes)
-target_compile_options(extended_engine PRIVATE -Og -fno-inline -Wno-uninitialized)
+target_compile_options(extended_engine PRIVATE -Og -fno-inline -DQUICK_BUILD -Wno-uninitialized)
 target_link_libraries(extended_engine PUBLIC io_urdf io_mesh PkgConfig::YAML Iconv::Iconv ${UDUNITS_LIBRARY} OpenMP::OpenMP_C)
 add_executable(test_new_material new_material/test_new_material.c)
 target_link_libraries(test_new_material PRIVATE extended_engine PkgConfig::CMOCKA m)

@@ -21,14 +21,14 @@ def call(*command, **options):
     return done.stdout + done.stderr
 
 
-def assert_runs_the_demo(cpu, prefix):
+def assert_runs_the_demo(cpu, prefix, *options):
     for name in ["man/man1/sandlot.1", "bash-completion/completions/sandlot", "doc/sandlot/LICENSE"]:
         assert (prefix / "share" / name).is_file()
     for name in ["sandlot.h", "libsandlot.so.0", "libsandlot_mpi.so.0", "sandlot.pc", "sandlot-config.cmake"]:
         assert any(prefix.rglob(name)), name
     assert (prefix / "share/sandlot/slurm/requeue.sbatch").is_file()
     demo = prefix / "share/sandlot/jobs/demo.yaml"
-    done = cpu.call("run", demo, "--worlds=0", "--threads=1", program=prefix / "bin/sandlot")
+    done = cpu.call("run", demo, "--worlds=0", "--threads=1", *options, program=prefix / "bin/sandlot")
     assert done.returncode == 0, done.stderr
     results = Results(cpu.folder / "demo.h5")
     assert results["worlds/status"][0] == OK
@@ -70,14 +70,14 @@ def test_a_clone_of_the_last_commit(cpu):
     clone, prefix = cpu.folder / "clone", cpu.folder / "prefix"
     call("git", "clone", "--quiet", ROOT.as_uri(), clone)
     commit = call("git", "-C", clone, "rev-parse", "--short=12", "HEAD").strip()
-    quick = "-DCMAKE_C_FLAGS_RELEASE=-Og -fno-inline"
+    quick = "-DCMAKE_C_FLAGS_RELEASE=-Og -fno-inline -DQUICK_BUILD -Wno-uninitialized"
     options = ["-DSANDLOT_CUDA=OFF", "-DBUILD_TESTING=OFF", quick]
     call("cmake", "-S", clone, "-B", clone / "build", *options)
     call("cmake", "--build", clone / "build")
     call("cmake", "--install", clone / "build", "--prefix", prefix)
     shutil.rmtree(clone)
     assert f"commit {commit}," in call(prefix / "bin/sandlot", "--version")
-    assert_runs_the_demo(cpu, prefix)
+    assert_runs_the_demo(cpu, prefix, "--set=duration=0.05")
 
 
 @needs_library

@@ -21,7 +21,7 @@
 #define INLINE static __host__ __device__ __forceinline__
 #define OUTLINE static __host__ __device__ __noinline__ __attribute__((unused))
 #else
-#ifdef __NO_INLINE__ /* -O0 or -fno-inline: it then compiles five times as fast */
+#ifdef QUICK_BUILD /* for tests: it compiles five times as fast, and runs far slower */
 #define INLINE static inline __attribute__((unused))
 #else
 #define INLINE static inline __attribute__((always_inline, unused))
