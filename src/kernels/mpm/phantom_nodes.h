@@ -54,6 +54,11 @@ INLINE WallSide wall_side_of(Mpm mpm, int part, Nearest nearest, const int32_t t
   return found;
 }
 
+/* The sides of the cached_wall's faces after the nearest, for the grain at `source` in the old layout. */
+INLINE WallSide *further_sides_of(Mpm mpm, int source) {
+  return &mpm.scratch->further_sides[(size_t)source * (MAX_FACETS - 1)];
+}
+
 /* Mesh queries are costly, so count_grains keeps a grain's sides of all the faces of the model's cached_wall.
  * `source` is its index in the old layout. Returns those faces. */
 INLINE Facets cache_wall_sides(Mpm mpm, int source, const Address *address, Nearest nearest) {
@@ -64,8 +69,7 @@ INLINE Facets cache_wall_sides(Mpm mpm, int source, const Address *address, Near
                  point_in_part(coupling, coupling.state->step, wall, address_position(address)), nearest);
   ROLLED
   for (int f = 0; f < MAX_FACETS; f++)
-    *(f ? &mpm.scratch->further_sides[(size_t)source * (MAX_FACETS - 1) + f - 1]
-        : &mpm.scratch->wall_sides[source]) =
+    *(f ? &further_sides_of(mpm, source)[f - 1] : &mpm.scratch->wall_sides[source]) =
         wall_side_of(mpm, wall, f < faces.count ? faces.items[f] : nearest_of(INFINITY, splat(0)),
                      address->tile, &address->place);
   return faces;
@@ -85,15 +89,20 @@ INLINE bool is_at_junction(Mpm mpm, const Tile *tile) {
 /* Finds a grain's side of a wall, and marks the nodes past the surface as wanted. That of the model's
  * cached_wall is known. */
 INLINE void find_wall_side(Mpm mpm, const Tile *tile, int part, const Place *place, NodeSides *sides,
-                           WallSide *wall_side) {
+                           int source) {
+  WallSide *wall_side = &mpm.scratch->wall_sides[source];
   if (part != mpm.model->cached_wall) {
     Vec3 position = grain_position(corner_of(tile->index), place);
     *wall_side = wall_side_of(
         mpm, part, nearest_on_part(mpm.coupling, mpm.coupling.state->step, part, position, STENCIL_REACH),
         tile->index, place);
   }
-  const bool has_more_faces = is_mesh(&mpm.coupling.model->parts[part].shape) && is_at_junction(mpm, tile);
-  EACH_BIT (n, has_more_faces ? (uint32_t)WHOLE_STENCIL : wall_side->beyond)
+  uint32_t wanted = wall_side->beyond;
+  if (is_mesh(&mpm.coupling.model->parts[part].shape) && is_at_junction(mpm, tile))
+    for (int f = 0; f < MAX_FACETS - 1; f++)
+      wanted |=
+          part == mpm.model->cached_wall ? further_sides_of(mpm, source)[f].beyond : (uint32_t)WHOLE_STENCIL;
+  EACH_BIT (n, wanted)
     team_or(&sides->wanted[stencil_node(place->anchor, (int)n)], 1);
 }
 
@@ -174,8 +183,7 @@ INLINE uint32_t cuts_by_mesh(Mpm mpm, const Tile *tile, int part, const NodeSide
   if (!is_at_junction(mpm, tile))
     return cuts;
   if (part == mpm.model->cached_wall) {
-    const WallSide *further =
-        &mpm.scratch->further_sides[(size_t)mpm.scratch->sources[grain] * (MAX_FACETS - 1)];
+    const WallSide *further = further_sides_of(mpm, mpm.scratch->sources[grain]);
     for (int f = 0; f < MAX_FACETS - 1; f++)
       cuts |= cuts_by_faces(sides, frame, place, further[f]);
     return cuts;
@@ -204,7 +212,7 @@ INLINE void find_cuts(Mpm mpm, const Layout *layout, const Tile *tile, const Par
     TEAM_FOR (g, tile->near_count)
       if (layout->tags[tile->first + g].flags & NEAR_WALL)
         find_wall_side(mpm, tile, part, &layout->places[tile->first + g], sides,
-                       &mpm.scratch->wall_sides[mpm.scratch->sources[tile->first + g]]);
+                       mpm.scratch->sources[tile->first + g]);
     team_sync();
     find_node_sides(mpm, tile, part, sides);
     team_sync();

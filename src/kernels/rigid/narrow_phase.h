@@ -404,6 +404,14 @@ INLINE FeatureQuery feature_query(Coupling coupling, int step, int own, int targ
   return query;
 }
 
+/* Whether the root box of a mesh's BVH is within the margin of a primitive. It needs no search of the mesh.
+ */
+OUTLINE bool mesh_is_near(Coupling coupling, int step, int own, int target, double margin) {
+  const Shape *shape = &coupling.model->parts[own].shape;
+  const FeatureQuery query = feature_query(coupling, step, own, target, margin);
+  return mesh_box_is_near(&query, shape, &mesh_boxes(shape->mesh)[1]);
+}
+
 /* Adds the probe's contacts whose gaps are under the pair's margin. */
 OUTLINE void run_probe(Coupling coupling, int step, const BodyPair *pair, const Probe *probe,
                        PointSet *found) {
@@ -417,8 +425,9 @@ OUTLINE void run_probe(Coupling coupling, int step, const BodyPair *pair, const 
   else if (is_mesh(shape))
     collide_ball(&query, scale(shape->mesh->core, shape->half.x),
                  shape->mesh->core_radius * shape->half.x / 2);
-  else if (part_is_near(coupling, step, probe->own, probe->target, pair->margin) &&
-           (is_mesh(query.target) || part_is_near(coupling, step, probe->target, probe->own, pair->margin)))
+  else if ((is_mesh(query.target) ? mesh_is_near(coupling, step, probe->target, probe->own, pair->margin)
+                                  : part_is_near(coupling, step, probe->target, probe->own, pair->margin)) &&
+           part_is_near(coupling, step, probe->own, probe->target, pair->margin))
     for (int f = probe->slice; f < feature_count(shape); f += slice_count(shape, query.target))
       collide_primitive(&query, shape, f);
 }

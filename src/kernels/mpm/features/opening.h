@@ -11,6 +11,16 @@
   2.0 /* voxels: a wider opening lets a thin stream pass, and counts only once it is covered */
 #define REST_SPEED 1e-6 /* voxels a step */
 
+INLINE bool is_at_rest(Coupling coupling, int body) {
+  const Motion *motion = &motions_at(coupling, coupling.state->step + 1)[body];
+  return coupling.state->step >= 0 && /* every body is held while the world settles */
+         surface_speed(&coupling.model->bodies[body], motion->velocity, motion->spin) < REST_SPEED;
+}
+
+INLINE bool may_make_opening(Coupling coupling, int a, int b) {
+  return are_fixed_together(coupling, a, b) || (is_at_rest(coupling, a) && is_at_rest(coupling, b));
+}
+
 /* A ball in free space that touches the solid at two points. */
 typedef struct {
   Vec3 centre;
@@ -19,14 +29,19 @@ typedef struct {
 } FreeBall;
 
 /* The largest ball, up to this radius, that touches the surface at this point: the shrinking ball
- * of Ma, Bae and Choi (2012). It may cut a little into a third surface, so that it spans a faceted hole. */
+ * of Ma, Bae and Choi (2012). It may cut a little into a third surface, so that it spans a faceted hole.
+ * There is none between bodies that move against each other, since their gap is no opening. */
 OUTLINE FreeBall largest_ball(const Surroundings *around, SurfacePoint surface, double radius) {
   FreeBall ball = {surface.point, 0, {surface.point, surface.point}};
+  bool is_fixed = true;
   for (int i = 0; i < 8; i++) {
     ball.centre = add_scaled(surface.point, surface.normal, radius);
     SurfacePoint other = surface_near(around, ball.centre, radius);
-    if (other.distance > (i ? 0.85 : 0.99) * radius)
+    if (other.distance > (i ? 0.85 : 0.99) * radius) {
+      ball.radius = is_fixed ? ball.radius : 0;
       return ball;
+    }
+    is_fixed = surface.body >= 0 && may_make_opening(around->coupling, surface.body, other.body);
     Vec3 chord = subtract(other.point, surface.point);
     double rise = 2 * dot(chord, surface.normal);
     bool shrinks = dot(chord, chord) < rise * radius;
@@ -124,16 +139,6 @@ INLINE bool is_groove(const Surroundings *around, const Throat *throat) {
              !path_is_clear(around, inside, subtract(inside, scale(out, 1.5)), 0.3 * throat->width);
   }
   return found;
-}
-
-INLINE bool is_at_rest(Coupling coupling, int body) {
-  const Motion *motion = &motions_at(coupling, coupling.state->step + 1)[body];
-  return coupling.state->step >= 0 && /* every body is held while the world settles */
-         surface_speed(&coupling.model->bodies[body], motion->velocity, motion->spin) < REST_SPEED;
-}
-
-INLINE bool may_make_opening(Coupling coupling, int a, int b) {
-  return are_fixed_together(coupling, a, b) || (is_at_rest(coupling, a) && is_at_rest(coupling, b));
 }
 
 /* A gap beside a body that can move is usually its clearance. It is an opening only if that body has stopped,

@@ -20,21 +20,33 @@ INLINE bool may_be_small(const Shape *shape, double limit) {
   return is_mesh(shape) || primitive_width(shape) < limit;
 }
 
+/* Where a ray leaves the solid, between `inside` and `outside`; `seen` is the surface from the latter. It
+ * tries that surface's tangent plane, and else bisects. */
+INLINE double exit_between(const Surroundings *around, Vec3 point, Vec3 direction, double inside,
+                           double outside, SurfacePoint seen) {
+  ROLLED
+  for (int i = 0; i < 8; i++) {
+    const double rise = dot(seen.normal, direction);
+    const bool meets_plane = i % 2 == 0 && seen.distance < rise * (outside - inside);
+    const double guess = meets_plane ? outside - seen.distance / rise : (inside + outside) / 2;
+    const SurfacePoint here = surface_near(around, add_scaled(point, direction, guess), outside - inside);
+    if (meets_plane && fabs(here.distance) < SKIN_DEPTH / 4)
+      return guess;
+    *(here.distance <= 0 ? &inside : &outside) = guess;
+    seen = here.distance <= 0 ? seen : here;
+  }
+  return inside;
+}
+
 /* How far the solid goes on from a point inside it; at least `most` if it goes further than that. */
 OUTLINE double depth_along(const Surroundings *around, Vec3 point, Vec3 direction, double most) {
   const double stride = around->limit / 8;
   for (double inside = 0, gone = stride; inside < most;) {
-    double distance = clearance_at(around, add_scaled(point, direction, gone), stride);
-    if (distance <= 0) {
-      inside = gone;
-      gone += GREATER(-distance, stride);
-      continue;
-    }
-    for (int i = 0; i < 8; i++) {
-      double middle = (inside + gone) / 2;
-      *(clearance_at(around, add_scaled(point, direction, middle), stride) <= 0 ? &inside : &gone) = middle;
-    }
-    return inside;
+    const SurfacePoint seen = surface_near(around, add_scaled(point, direction, gone), stride);
+    if (seen.distance > 0)
+      return exit_between(around, point, direction, inside, gone, seen);
+    inside = gone;
+    gone += GREATER(-seen.distance, stride);
   }
   return most;
 }
