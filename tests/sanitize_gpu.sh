@@ -1,27 +1,33 @@
 #!/usr/bin/env bash
-# Runs compute-sanitizer over jobs and a controller that take every path of the kernels. It needs a GPU.
+# Runs compute-sanitizer over jobs and a controller that take every path of the kernels. It needs a GPU to itself.
+#
+#   tests/sanitize_gpu.sh [TOOL]...    by default memcheck, initcheck, synccheck and racecheck
 set -euo pipefail
 cd "$(dirname "$0")/.."
 output=$(mktemp -d)
+export output
 trap 'rm -r "$output"' EXIT
 
+# sanitize TOOL FILE
 sanitize() {
-  local status=0
-  compute-sanitizer --tool "$2" --error-exitcode 99 "${SANDLOT_BUILD:-build}/sandlot" run "$1" \
-    --backend cuda -o "$output/$2-${1##*/}.h5" --quiet || status=$?
-  ((status <= 1)) # some of the worlds are meant to fail
+  local name=$1-${2##*/} status=0 most=1 # some of the worlds are meant to fail
+  local command=("${SANDLOT_BUILD:-build}/sandlot" run "$2" --backend cuda -o "$output/$name.h5" --quiet)
+  if [[ $2 == *.py ]]; then
+    command=("${PYTHON:-.venv/bin/python}" "$2" cuda)
+    most=0
+  elif [[ $name == racecheck-sanitize_cloth* ]]; then # where a step takes many seconds
+    command+=(--set duration=0.001 --set sample_period=0.001 --worlds 0-1)
+  fi
+  compute-sanitizer --tool "$1" --error-exitcode 99 "${command[@]}" >"$output/$name.log" 2>&1 || status=$?
+  echo "$name: $(grep -a SUMMARY "$output/$name.log"), in $SECONDS s"
+  ((status <= most)) || ! cat "$output/$name.log"
 }
+export -f sanitize
 
-runs=()
-for job in tests/fixtures/sanitize*.yaml; do
-  for tool in memcheck racecheck synccheck initcheck; do
-    sanitize "$job" "$tool" &
-    runs+=($!)
+(($#)) || set -- memcheck initcheck synccheck racecheck
+# Processes take turns on a GPU, so more at once only starve each other.
+for tool; do
+  for file in tests/sanitize_control.py tests/fixtures/sanitize*.yaml; do
+    echo "$tool" "$file"
   done
-done
-for run in "${runs[@]}"; do
-  wait "$run"
-done
-for tool in memcheck racecheck synccheck initcheck; do
-  compute-sanitizer --tool "$tool" --error-exitcode 99 "${PYTHON:-.venv/bin/python}" tests/sanitize_control.py cuda
-done
+done | xargs -P 3 -L 1 bash -c 'sanitize "$@"' _
