@@ -125,11 +125,12 @@ def test_a_lone_grain_settles_in_a_corner(sandlot, material):
         bodies=walls,
         gravity=[-9, -9, -9],
         duration=1,
+        sweep={"product": {"fills.bed.position.0": [0.00125, 0.0016, 0.002, 0.003]}},
     )
     results = sandlot.run(job)
     results.assert_clean()
-    assert results["fills/bed/centroid"][0, -1] == pytest.approx(0.00125, rel=0.05)
-    assert np.abs(results["fills/bed/momentum"][0, -1] / results["fills/bed/mass"][0, -1]).max() < 5e-3
+    assert results["fills/bed/centroid"][:, 50:] == pytest.approx(0.00125, rel=0.05)
+    assert np.abs(results["fills/bed/momentum"][:, 50:] / results["fills/bed/mass"][0, -1]).max() < 5e-3
 
 
 def test_the_skirt_of_a_heap_does_not_roll_away(sandlot):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from harness import GRAVITY, JOBS, RUBBER, SMALL, VOXEL, changed, example, turned
 from meshes import box_mesh, save_obj
-from misses import assert_within, known_miss
+from misses import assert_within
 from scenes import SCENES, shaken_bed
 
 
@@ -49,7 +49,6 @@ def test_m4_a_dropped_plate_comes_to_rest(sandlot):
     assert_at_rest(sandlot.run(changed(SCENES["box"], {"bodies.box": plate}, duration=0.6)), 30)
 
 
-@known_miss("it creeps; see docs/accuracy.md")
 def test_a_box_of_four_voxels_on_a_slab_of_two_comes_to_rest(cpu):
     sweep = {"product": {"bodies.box.position.0": [0, 0.0011, 0.0023, 0.0037]}}
     assert_at_rest(cpu.run(changed(SCENES["box"], duration=0.6, sweep=sweep)), 30)
@@ -225,9 +224,7 @@ def test_m9_poured_sand_regains_its_volume(sandlot):
     assert packing(results, "sand", [-0.025, -0.02, 0], [0.035, 0.02, 0.0125]) == pytest.approx(1, abs=0.05)
 
 
-@pytest.mark.parametrize(
-    "axis, acceleration", [(0, 3), pytest.param(2, 2, marks=known_miss("see docs/accuracy.md"))]
-)
+@pytest.mark.parametrize("axis, acceleration", [(0, 3), (2, 2)])
 def test_a_shaken_container_keeps_its_sand_s_volume(sandlot, axis, acceleration):
     results = sandlot.run(shaken_bed(sandlot.folder, 0.04, axis, acceleration))
     results.assert_clean()

@@ -44,6 +44,7 @@ static void scale_grain_contacts(Mpm mpm, double ratio) {
   for (int c = 0; c < mpm.state->contact_count; c++) {
     Contact *contact = &layout->contacts[c];
     scale_floats(contact->spring, 3, ratio * ratio);
+    scale_floats(contact->roll, 3, ratio * ratio);
     if (contact->age == 0)
       continue;
     FrictionHistory *history = &layout->histories[c];
@@ -57,6 +58,7 @@ static void scale_grain_contacts(Mpm mpm, double ratio) {
   }
   for (size_t t = 0; t < cloth_touch_count(mpm); t++) {
     scale_floats(mpm.state->cloth_touches[t].spring, 3, ratio * ratio);
+    scale_floats(mpm.state->cloth_touches[t].roll, 3, ratio * ratio);
     scale_floats(&mpm.state->cloth_touches[t].arrears, 1, ratio);
   }
   const int step = mpm.coupling.state->step;

@@ -123,7 +123,8 @@ Status plan_saved(Scene *scene, int f, Error *error) {
 static double seat_distance(const MaterialBase *base, const Strain *strain, Vec3 normal) {
   const NormalState state = normal_state(base, strain, triple_of_vec3(normal));
   return GRAIN_RADIUS * (1.0 + state.stretch) -
-         (GREATER(state.thrust, 0.0F) - stress_share(state, CONTACT_STIFFNESS) * state.thrust) /
+         (GREATER(state.thrust, 0.0F) -
+          stress_share(state, CONTACT_STIFFNESS, triple(0, 0, 0)) * state.thrust) /
              CONTACT_STIFFNESS;
 }
 

@@ -45,6 +45,7 @@ INLINE void inherit_touch(ClothPress *press, const ClothTouch *touches) {
     if (touches[t].distance > 0 &&
         triple_dot(unpack_direction(touches[t].normal), triple_of(press->normal)) > SAME_SURFACE) {
       triple_store(press->stretch, triple_of(touches[t].spring));
+      triple_store(press->roll, triple_of(touches[t].roll));
       press->arrears = touches[t].arrears;
     }
 }
@@ -55,7 +56,8 @@ INLINE ClothPress press_at(Mpm mpm, int grain, const FacePoint *point, const Aff
   const Coupling coupling = mpm.coupling;
   const Layout *layout = current_layout(mpm);
   const Triple normal = point->normal;
-  ClothPress press = {{0, 0, 0}, point->face, {0, 0, 0}, 0, {0, 0, 0}, 0, {0, 0, 0}, 0, {0, 0, 0}, 0};
+  ClothPress press = {{0, 0, 0}, point->face, {0, 0, 0}, 0, {0, 0, 0}, 0,
+                      {0, 0, 0}, 0,           {0, 0, 0}, 0, {0, 0, 0}};
   if (point->face < 0)
     return press;
   const ClothSkin *skin = skin_of(coupling, point->face);
@@ -85,7 +87,9 @@ INLINE ClothPress press_at(Mpm mpm, int grain, const FacePoint *point, const Aff
   press.load = load;
   press.grip = size < limit ? 1 : limit / (size + 1e-30F);
   triple_store(press.shear, triple_scale(press.grip, stuck));
-  triple_store(press.couple, rolling_resistance(normal, shearing, base->is_elastic ? 0 : limit, 1));
+  if (!base->is_elastic)
+    triple_store(press.couple,
+                 rolling_resistance(coupling, normal, shearing, skin->friction, load, 1, press.roll));
   return press;
 }
 
@@ -166,6 +170,7 @@ INLINE void push_grain(Mpm mpm, const ClothPress *press, const Fill *fill, Vec3 
   const Triple shear = triple_fma(STEP_STIFFNESS * press->grip, slip, triple_of(press->shear));
   triple_store(touch->spring, press->grip < 1 ? triple_scale(-1 / CONTACT_STIFFNESS, shear)
                                               : triple_fma(-1, slip, triple_of(press->stretch)));
+  triple_store(touch->roll, triple_of(press->roll));
   const float shortfall =
       fmaf(skin_of(coupling, press->face)->friction, load, -sqrtf(triple_dot(shear, shear)));
   touch->arrears = press->grip < 1 ? press->arrears + shortfall : 0;
@@ -195,7 +200,7 @@ INLINE void push_grains(Mpm mpm, int index, const void *shared) {
     bool is_loaded = false;
     ROLLED
     for (int t = 0; t < CLOTH_TOUCHES; t++) {
-      ClothTouch touch = {{0, 0, 0}, 0, 0, 0};
+      ClothTouch touch = {{0, 0, 0}, 0, 0, 0, {0, 0, 0}};
       if (presses[t].face >= 0) {
         touch.normal = pack_direction(triple_of(presses[t].normal));
         touch.distance = presses[t].distance;

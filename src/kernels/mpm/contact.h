@@ -44,6 +44,7 @@ INLINE Nearest follow_surface(Mpm mpm, Contact *contact, int index, Vec3 point, 
 
 INLINE void release_contact(Contact *record, Contact contact) {
   triple_store(contact.spring, triple(0, 0, 0));
+  triple_store(contact.roll, triple(0, 0, 0));
   contact.overlap = contact.lifting = 0;
   contact.age = 0;
   contact.touches = contact.slips = false;
@@ -128,13 +129,13 @@ INLINE void resolve_contact(Mpm mpm, FusedPass pass, TouchingGrain *grain, int i
                              friction, fill->trend_period)
           : friction_law(normal, sliding, friction * (load + adhesion), at.softness, contact.spring);
   contact.touches = load > 0 || adhesion > 0;
-  *record = contact;
 
   const Triple push = triple_fma(load, normal, shear);
   Triple moment = triple_scale(-(float)GRAIN_RADIUS, push);
   if (!base->is_elastic)
-    moment =
-        triple_add(moment, rolling_resistance(normal, shearing, friction * (load + adhesion), at.softness));
+    moment = triple_add(moment, rolling_resistance(coupling, normal, shearing, friction, load + adhesion,
+                                                   at.softness, contact.roll));
+  *record = contact;
   add_force_along(force, normal, triple_scale(base->mass, push), triple_scale(base->mass, moment));
   if (pass != PLAIN_PASS && load != 0 && records_contacts_at(mpm, step))
     record_contact(mpm, grain, body, at, triple_scale(-base->mass, push));

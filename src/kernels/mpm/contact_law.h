@@ -41,10 +41,14 @@ INLINE NormalState normal_state(const MaterialBase *base, const Strain *strain, 
   return state;
 }
 
-/* The share falls where the spring is softer than the grain, so that a light body stays stable. */
-INLINE float stress_share(NormalState state, float stiffness) {
+/* The share falls where the spring is softer than the grain, so that a light body stays stable. A corner's
+ * third wall, after two whose `normals` are summed, takes none: a lone grain that three walls squeeze would
+ * vibrate too fast for the step. */
+INLINE float stress_share(NormalState state, float stiffness, Triple normals) {
   float grain = 0.7F * GRAIN_WIDTH * state.modulus;
-  return grain == 0 ? 0 : grain <= stiffness ? STRESS_SHARE : STRESS_SHARE * sqrtf(stiffness / grain);
+  if (grain == 0 || triple_dot(normals, normals) > 1.5F)
+    return 0;
+  return grain <= stiffness ? STRESS_SHARE : STRESS_SHARE * sqrtf(stiffness / grain);
 }
 
 /* The lifting: compresses a grain by `squeeze` along the normal, and adds the stress of that to its force. */
@@ -115,7 +119,7 @@ INLINE float normal_force(const MaterialBase *base, TouchingGrain *grain, Contac
   Strain strain = load_strain(grain->layout, grain->index);
   const NormalState state = normal_state(base, &strain, at.normal);
   const float exposed = exposed_share(grain->normals, at.normal);
-  const float share = exposed * stress_share(state, stiffness);
+  const float share = exposed * stress_share(state, stiffness, grain->normals);
   if (share == 0)
     contact->lifting = 0; /* a gap has taken it up */
   float overlap =

@@ -4,19 +4,10 @@
 #include "kernels/mpm/contact_law.h"
 
 #define ROLLING_ARM 0.05F /* voxels: a flowing grain's rolling resistance, over its limit of friction */
+#define THIN_LAYER 4.0F   /* grains */
 
 INLINE Triple along_surface(Triple normal, Triple vector) {
   return triple_fma(-triple_dot(vector, normal), normal, vector);
-}
-
-/* The couple that resists a grain's rolling, which no stress does in a layer one grain deep: without it, the
- * thin skirt of a heap would roll away. `shearing` is the change of its velocity along the normal. */
-INLINE Triple rolling_resistance(Triple normal, Triple shearing, float limit, float softness) {
-  const Triple couple = triple_scale(-contact_damping(softness) * (float)(GRAIN_RADIUS * GRAIN_RADIUS),
-                                     along_surface(normal, shearing));
-  const float squared = triple_dot(couple, couple);
-  const float most = ROLLING_ARM * limit;
-  return squared > most * most ? triple_scale(most / sqrtf(squared), couple) : couple;
 }
 
 /* A spring and a damper along the surface, capped at `limit` by Coulomb's law. `velocity` is relative to the
@@ -33,4 +24,17 @@ INLINE Triple friction_law(Triple normal, Triple velocity, float limit, float so
   }
   triple_store(spring, stretch);
   return shear;
+}
+
+/* The couple that resists a grain's rolling, which no stress does in a layer one grain deep: without it, the
+ * thin skirt of a heap would roll away. It is the same law, for the slip that `shearing`, the change of
+ * velocity along the normal, gives over a grain's radius. A damper alone would let that skirt creep. Under a
+ * deeper layer the couple would only add to the wall's grip, so it stops growing with the load. */
+INLINE Triple rolling_resistance(Coupling coupling, Triple normal, Triple shearing, float friction,
+                                 float load, float softness, float spring[3]) {
+  const float radius = (float)GRAIN_RADIUS;
+  const Triple gravity = triple_of(coupling.model->gravity);
+  const float limit = friction * LESSER(load, THIN_LAYER * sqrtf(triple_dot(gravity, gravity)));
+  return triple_scale(radius, friction_law(normal, triple_scale(radius, shearing),
+                                           ROLLING_ARM / radius * limit, softness, spring));
 }

@@ -100,6 +100,7 @@ typedef struct {
   uint16_t entered : 1; /* whether the centre has been inside the part since `side` was set */
   uint16_t touches : 1; /* whether it carried a load at the last step */
   uint16_t age;         /* of its FrictionHistory, in steps */
+  float roll[3];        /* the stretch of the spring against rolling */
 } Contact;
 
 #define NO_EDGE 0U
@@ -113,6 +114,7 @@ typedef struct {
   PackedDirection normal;
   float distance; /* from the cloth's middle surface; 0 if there is no contact */
   float arrears;  /* by how much its friction has fallen short of Coulomb's limit, since it began to slip */
+  float roll[3];
 } ClothTouch;
 
 /* That contact while the cloth takes its step. Forces and stiffnesses are for a unit of mass. */
@@ -124,6 +126,7 @@ typedef struct {
   float stretch[3], grip; /* of the tangential spring; the share of its force that Coulomb's law allows */
   float couple[3];        /* against rolling */
   float arrears;
+  float roll[3];
 } ClothPress;
 
 /* Which side of a thin wall a grain is on. */

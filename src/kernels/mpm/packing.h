@@ -170,10 +170,10 @@ INLINE Packing packing_at(Mpm mpm, const PartCandidates *list, Vec3 position, do
                        GREATER(share_between(&walls, i, all) - hidden_share(&walls, i), LEAST_OPEN_SHARE));
   }
   /* Under a flat free surface, the gradient tells how many neighbours are missing. Real surfaces are
-   * rough, so the bounds take 1.4 and 0.6 times that many. */
+   * rough, so the bounds take 1.4 and 0.9 times that many. */
   double steepness = length(slope) / open_share;
   double most = filled / open_share + steepness * (0.3 + 1.1 * steepness);
-  double missing = steepness * (0.13 + 0.48 * steepness);
+  double missing = steepness * (0.195 + 0.72 * steepness);
   unsigned half_spaces = 0;
   for (int i = 0; i < walls.count; i++) {
     if (filled / open_share + missing > 1 && is_half_space(mpm, &walls, i, position))

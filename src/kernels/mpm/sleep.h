@@ -149,7 +149,7 @@ INLINE void tally_resting_contact(Mpm mpm, const Fill *fill, const Strain *strai
   const NormalState state = normal_state(&fill->material.base, strain, normal);
   const float exposed = exposed_share(*normals, normal);
   const float load = fmaf(CONTACT_STIFFNESS, contact->overlap,
-                          exposed * stress_share(state, CONTACT_STIFFNESS) * state.thrust);
+                          exposed * stress_share(state, CONTACT_STIFFNESS, *normals) * state.thrust);
   const Triple push = triple_fma(load, normal, triple_scale(-CONTACT_STIFFNESS, triple_of(contact->spring)));
   const Reaction reaction = {subtract(image_at_part(coupling, step, contact->part, position),
                                       motions_at(coupling, step)[body].pose.position),
