@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from harness import changed, example
-from misses import assert_within
+from misses import assert_within, known_miss
 from scenes import COLLAPSE
 
 
@@ -26,9 +26,18 @@ def at_two_steps(sandlot, job):
     return usual, short
 
 
+@known_miss("one world's draft scatters by as much; see docs/accuracy.md")
 def test_m12_the_draft_does_not_follow_the_step(sandlot):
     usual, short = at_two_steps(sandlot, example("blade"))
-    assert mean_draft(short) == pytest.approx(mean_draft(usual), rel=0.03)
+    assert_within(mean_draft(short) / mean_draft(usual) - 1, 0.03)
+
+
+@pytest.mark.gpu
+def test_the_mean_draft_of_nearly_equal_worlds_does_not_follow_the_step(gpu):
+    sweep = {"product": {"bodies.blade.position.1": {"from": 0, "to": 1e-4, "count": 32}}}
+    usual, short = (mean_draft(each) for each in at_two_steps(gpu, example("blade", sweep=sweep)))
+    print(f"{usual.mean():.4f} ± {usual.std():.4f} N, and {short.mean():.4f} ± {short.std():.4f} N")
+    assert short.mean() == pytest.approx(usual.mean(), rel=0.03)
 
 
 def test_m12_the_run_out_does_not_follow_the_step(sandlot):

@@ -29,5 +29,5 @@ bodies:
     joint: {type: hinge, axis: [0, 1, 0], parent: fork, motor: {speed: =rim / radius * 180 / pi}}
 sweep:
   product:
-    materials.sand.void_ratio: {from: 0.9, to: 1.3, count: 9}
+    materials.sand.void_ratio: [1, 1.05] # on either side of what the plates give
     vars.slip: [-0.5, -0.2, 0, 0.231, 0.5, 0.75]

@@ -36,7 +36,7 @@ def mixed(tmp_path_factory):
             "checks.depth": 1e-5,
         },
         {"grid.max": [0.025, 0.05, 0.05], "fills.bed.velocity.0": 0.5},
-        {"bodies.blade": lid | {"drive": [{"until": 0.02}, {"velocity": [0, 0, -3]}]}, "checks.depth": 1},
+        {"bodies.blade": lid | {"drive": [{"until": 0.02}, {"velocity": [0, 0, -4]}]}, "checks.depth": 1},
         {"checks.depth": 0.002},
     ]
     job = changed(SMALL, frames={"period": 0.01, "worlds": "all"}, sweep={"cases": cases})
