@@ -1,5 +1,6 @@
 # A wheel runs to a steady state in a long bed. This is half of it, beside a plane of symmetry, so double its forces.
 # sandlot-report gives its pull, torque, sinkage and slip, with their scatter, and says whether they are steady.
+# They are from 2.5 s on.
 duration: 5
 sample_period: 0.02
 settle: 0.1

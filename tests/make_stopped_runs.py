@@ -1,4 +1,4 @@
-"""Makes the fixtures stopped*_N.h5 for the built program's physics version, from the jobs of the earlier ones."""
+"""Makes the fixtures stopped*_N.h5 for the built physics version, from the jobs of the earlier ones."""
 
 import shutil
 import tempfile

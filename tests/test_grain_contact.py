@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import GRAVITY, OK, RUBBER, SMALL, VOXEL, changed
+from harness import GRAVITY, JOBS, OK, RUBBER, SMALL, VOXEL, changed
 from scenes import COLLAPSE, SCENES
 
 
@@ -148,3 +148,11 @@ def test_stress_in_frames_is_smooth_in_flowing_sand(sandlot):
     for name in ("pressure", "shear_stress"):
         stress = results[f"frames/fills/bed/{name}"][0, -1]
         assert np.corrcoef(stress, stress[nearest])[0, 1] > 0.9
+
+
+def test_a_puddle_that_sticks_to_its_floor_does_not_follow_the_friction(sandlot):
+    sweep = "sweep={product: {vars.strength: [0.05], bodies.ground.friction: [1, 10]}}"
+    results = sandlot.run(JOBS / "validation/v7_slump.yaml", "--set", sweep, "--set", "grid.voxel=0.0125")
+    results.assert_clean()
+    rough, rougher = results["fills/sample/centroid"][:, -1, 2]
+    assert rougher == pytest.approx(rough, rel=0.03)

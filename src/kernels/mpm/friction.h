@@ -29,12 +29,13 @@ INLINE Triple friction_law(Triple normal, Triple velocity, float limit, float so
 /* The couple that resists a grain's rolling, which no stress does in a layer one grain deep: without it, the
  * thin skirt of a heap would roll away. It is the same law, for the slip that `shearing`, the change of
  * velocity along the normal, gives over a grain's radius. A damper alone would let that skirt creep. Under a
- * deeper layer the couple would only add to the wall's grip, so it stops growing with the load. */
+ * deeper layer the couple would only add to the wall's grip, so it stops growing with the load. Nor does it
+ * grow with a friction over 1, which stands for sticking, or it would stiffen a puddle of paste. */
 INLINE Triple rolling_resistance(Coupling coupling, Triple normal, Triple shearing, float friction,
                                  float load, float softness, float spring[3]) {
   const float radius = (float)GRAIN_RADIUS;
   const Triple gravity = triple_of(coupling.model->gravity);
-  const float limit = friction * LESSER(load, THIN_LAYER * sqrtf(triple_dot(gravity, gravity)));
+  const float limit = LESSER(friction, 1.0F) * LESSER(load, THIN_LAYER * sqrtf(triple_dot(gravity, gravity)));
   return triple_scale(radius, friction_law(normal, triple_scale(radius, shearing),
                                            ROLLING_ARM / radius * limit, softness, spring));
 }
