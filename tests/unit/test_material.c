@@ -51,6 +51,33 @@ TEST(the_rounded_cone_is_matsuoka_and_nakais) {
   }
 }
 
+/* Where the middle strain grows as a round footing's hoop does, associated flow ends on the cone's corner. */
+TEST(associated_flow_takes_the_middle_stress_to_the_least) {
+  uint64_t seed = 8;
+  for (int i = 0; i < 200; i++) {
+    const float sine = (float)sincos_degrees(uniform(&seed, 15, 45)).sine;
+    Material sand = sand_of(sine);
+    sand.base.swells = true;
+    sand.own.granular =
+        (Granular){sine, .dilatancy = sine, .dilation_limit = 1, .cap = INFINITY, .sine = sine};
+    const Quat axes = quat_of_angles(uniform_vector(&seed, 180));
+    const double hoop = uniform(&seed, 0.1, 0.5);
+    const Vec3 rate = scale(vec3((1 - hoop) * (1 + sine), hoop * (1 + sine), sine - 1), 1e-5);
+    const double third = (rate.x + rate.y + rate.z) / 3;
+    const Deviator e = turned_deviator(axes, subtract(rate, splat(third)));
+    const float t = (float)third;
+    const float gradient[3][3] = {
+        {e.xx + t, e.xy, e.xz}, {e.xy, e.yy + t, e.yz}, {e.xz, e.yz, t - e.xx - e.yy}};
+    Strain strain = {{0}, -0.003F};
+    MaterialState none = {{0}};
+    for (int step = 0; step < 3000; step++)
+      update_stress(&sand, &strain, &none, gradient, (Neighbourhood){VISCOUS_PASS});
+    const double j2 = second_invariant(strain.shear);
+    assert_true(j2 > 1e-10);
+    assert_near(determinant(strain.shear) / (2 * pow(j2 / 3, 1.5)), -1, 1e-3);
+  }
+}
+
 TEST(parted_grains_carry_nothing_until_the_gap_closes) {
   Material sand = sand_of(0.5F);
   MaterialState none = {{0}};
@@ -129,6 +156,7 @@ TEST(soils_stay_sound_on_any_path) {
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(granular_yields_at_its_friction_angle),
                                      cmocka_unit_test(the_rounded_cone_is_matsuoka_and_nakais),
+                                     cmocka_unit_test(associated_flow_takes_the_middle_stress_to_the_least),
                                      cmocka_unit_test(parted_grains_carry_nothing_until_the_gap_closes),
                                      cmocka_unit_test(soils_stay_sound_on_any_path),
                                      cmocka_unit_test(strain_turns_with_the_material)};

@@ -108,7 +108,8 @@ INLINE bool advance_grain(Mpm mpm, G2p2gShared *shared, FusedPass pass, bool may
   Grain updated = {fetched->place, fetched->strain, {{0}}};
   if (pass == STATEFUL_PASS)
     updated.state = load_material_state(mpm, layout, grain);
-  const Material material = shared->fills[tag.fill].material;
+  Material material = shared->fills[tag.fill].material;
+  material.base.swells &= pass != PLAIN_PASS; /* which leaves that code out */
   Neighbourhood around = {pass, shared->cells.at[pressure_cell(&stencil)], overpacking_of(tag.flags)};
   GrainStep step = step_grain(&material, &updated, &fetched->velocity, around);
   *force = step.force;

@@ -20,3 +20,29 @@ INLINE float lode_share(float mu) { return mu * fmaf(-0.5F * mu, mu, 1.5F); }
 
 /* Its strength in simple shear, over that of Mohr and Coulomb's cone with the same friction angle. */
 INLINE double gain_in_simple_shear(double sine) { return 2 / sqrt(3 + sine * sine); }
+
+/* Of a deviator: the greatest and the least principal value, and the second invariant. */
+typedef struct {
+  float major, minor, j2;
+} Principals;
+
+/* The deviator that has the axes and the size of `e`, but a major and a minor value in this ratio. It is a
+ * polynomial in `e`, so it needs no axes. Where two principal values of `e` are equal, it stays as it is. */
+INLINE Deviator with_principal_ratio(Deviator e, Principals own, float major, float minor) {
+  const float unit = 1 / sqrtf(own.j2);
+  const float size = 1 / sqrtf(GREATER(fmaf(major, major + minor, minor * minor), 1e-37F));
+  const float a = own.major * unit;
+  const float c = own.minor * unit;
+  const float spread = (c - a) * fmaf(a, c, 2.0F / 3); /* in proportion to the product of their differences */
+  const bool is_apart = spread > 1e-3F;
+  const float second = is_apart ? size * fmaf(minor, a, -major * c) / GREATER(spread, 1e-3F) : 0;
+  const float first = is_apart ? fmaf(-second, a + c, size * (major - minor) / (a - c)) : 1;
+  const float k = second * unit;
+  const float mean = own.j2 * (2.0F / 3);
+  const Deviator turned = {fmaf(k, fmaf(e.xx, e.xx, fmaf(e.xy, e.xy, fmaf(e.xz, e.xz, -mean))), first * e.xx),
+                           fmaf(k, fmaf(e.yy, e.yy, fmaf(e.xy, e.xy, fmaf(e.yz, e.yz, -mean))), first * e.yy),
+                           fmaf(k, fmaf(e.xx + e.yy, e.xy, e.xz * e.yz), first * e.xy),
+                           fmaf(k, fmaf(-e.yy, e.xz, e.xy * e.yz), first * e.xz),
+                           fmaf(k, fmaf(-e.xx, e.yz, e.xy * e.xz), first * e.yz)};
+  return turned;
+}

@@ -10,6 +10,7 @@ typedef struct {
   float dilatancy, dilation_limit; /* the sine of the dilatancy angle; the plastic volume strain at its end */
   float cap, hardening;            /* the cap is a pressure, and infinite if there is none */
   float friction_rise, inertia;    /* mu(I): half the rise is reached at pressure = inertia x shear rate^2 */
+  float sine;                      /* of the friction angle */
 } Granular;
 
 /* The return mapping to the cap, which hardens as the material compacts. */
@@ -33,39 +34,71 @@ INLINE float mu_of_i(const MaterialBase *base, const Granular *constants, const 
   return fmaf(constants->friction_rise, share, constants->friction);
 }
 
-INLINE float dilation_of(float j2, float major, float minor, float dilatancy) {
-  return 4 * j2 * dilatancy / fmaf(major + minor, dilatancy, major - minor);
+/* A plastic flow that would take all of a grain's elastic shear. */
+typedef struct {
+  Principals shear;
+  float multiplier;          /* in plane strain, half of the difference of its principal strains */
+  float dilation, loosening; /* its volume strains: the plastic one, and the one that undoes overpacking */
+  float share;               /* of it that brings the stress back to the cone */
+} ConeFlow;
+
+/* Its dilation is normal in its work to the Mohr-Coulomb cone that has the dilatancy angle, so it never does
+ * more work than the shear gives. */
+INLINE ConeFlow flow_to_cone(const MaterialBase *base, const Granular *constants, const Strain *strain,
+                             float friction, float dilatancy, float overpacking) {
+  const float j2 = second_invariant(strain->shear);
+  const float radius = sqrtf(j2 * (1.0F / 3));
+  const float lode = 1.5F * determinant(strain->shear) / (j2 * radius);
+  /* Matsuoka and Nakai's demand is 2 G `major`, at a smaller Lode angle; see cone.h. */
+  const float major = radius * trisect(base->is_rounded ? lode * lode_share(friction) : lode);
+  const float minor = -radius * trisect(-lode);
+  const float demand = base->shear * fmaf(major + minor, base->is_rounded ? 1 : friction, major - minor);
+  const float excess = demand - fmaf(pressure_of(base, strain), friction, constants->strength);
+  const bool is_closed = strain->volume <= base->apex;
+  ConeFlow flow = {{base->swells ? radius * trisect(lode) : 0, minor, j2}, 0, 0, 0, 0};
+  if (base->swells) {
+    flow.multiplier = 2 * j2 / fmaf(flow.shear.major + minor, dilatancy, flow.shear.major - minor);
+    flow.dilation = is_closed ? 2 * dilatancy * flow.multiplier : 0;
+  }
+  flow.loosening = is_closed ? overpacking * (major - minor + fabsf(major + minor)) : 0;
+  /* A GPU is slow to divide zero. */
+  const float share =
+      (excess > 0 ? excess : demand) / fmaf((flow.dilation + flow.loosening) * base->bulk, friction, demand);
+  flow.share = excess > 0 ? share : 0;
+  return flow;
 }
 
-/* A radial return to the cone. The principal strains come from the invariants and the Lode
- * angle. `overpacking` is an extra dilatancy for sand that lies too densely, and adds no plastic volume. */
+/* Turns the shear towards a corner of the cone, as the share `association` of the flow does that is normal to
+ * Mohr and Coulomb's faces. A radial return alone would leave the middle stress too high, and a round footing
+ * would bear half of what associated flow gives. Principal strains that would cross meet, as by Koiter's
+ * rule. */
+INLINE Deviator turn_to_corner(Deviator shear, ConeFlow flow, float sine, float association) {
+  const Principals trial = flow.shear;
+  const float normal = association * flow.share * flow.multiplier;
+  const float along = fmaf(trial.major + trial.minor, sine, trial.major - trial.minor) / (2 * trial.j2);
+  const float kept = fmaf(normal, along, GREATER(1 - flow.share, 1e-3F));
+  const float major = fmaf(kept, trial.major, -normal * fmaf(sine, 1.0F / 3, 1));
+  const float minor = fmaf(kept, trial.minor, -normal * fmaf(sine, 1.0F / 3, -1));
+  return with_principal_ratio(shear, trial, GREATER(major, -0.5F * minor), LESSER(minor, -0.5F * major));
+}
+
+/* `overpacking` is an extra dilatancy for sand that lies too densely, and adds no plastic volume. */
 INLINE void return_to_cone(const MaterialBase *base, const Granular *constants, Strain *strain,
                            float friction, float overpacking) {
   if (base->swells)
     return_to_cap(base, constants, strain);
-  float j2 = second_invariant(strain->shear);
-  if (j2 < 1e-24F) /* its cube would underflow */
+  if (second_invariant(strain->shear) < 1e-24F) /* its cube would underflow */
     return;
-  float radius = sqrtf(j2 * (1.0F / 3));
-  float lode = 1.5F * determinant(strain->shear) / (j2 * radius);
-  /* Matsuoka and Nakai's demand is 2 G `major`, at a smaller Lode angle; see cone.h. */
-  float major = radius * trisect(base->is_rounded ? lode * lode_share(friction) : lode);
-  float minor = -radius * trisect(-lode);
-  float demand = base->shear * fmaf(major + minor, base->is_rounded ? 1 : friction, major - minor);
-  float excess = demand - fmaf(pressure_of(base, strain), friction, constants->strength);
-  /* The plastic volume strains, if all the shear were to flow. Dilation is normal to the Mohr-Coulomb cone
-   * that has the dilatancy angle, so it never does more work than the shear gives. */
-  bool is_closed = strain->volume <= base->apex;
-  float dilatancy =
+  const float dilatancy =
       base->swells && strain->plastic_volume < constants->dilation_limit ? constants->dilatancy : 0;
-  float dilation = base->swells && is_closed ? dilation_of(j2, radius * trisect(lode), minor, dilatancy) : 0;
-  float loosening = is_closed ? overpacking * (major - minor + fabsf(major + minor)) : 0;
-  /* A GPU is slow to divide zero. */
-  float share = (excess > 0 ? excess : demand) / fmaf((dilation + loosening) * base->bulk, friction, demand);
-  share = excess > 0 ? share : 0;
-  flow_shear(strain, share, radius * 1.7320508F);
-  flow_volume(strain, share * dilation);
-  strain->volume -= share * loosening;
+  ConeFlow flow = flow_to_cone(base, constants, strain, friction, dilatancy, overpacking);
+  if (base->swells && flow.share * flow.dilation > 0) {
+    strain->shear = turn_to_corner(strain->shear, flow, constants->sine, dilatancy / constants->sine);
+    flow = flow_to_cone(base, constants, strain, friction, dilatancy, overpacking);
+  }
+  flow_shear(strain, flow.share, sqrtf(flow.shear.j2 * (1.0F / 3)) * 1.7320508F);
+  flow_volume(strain, flow.share * flow.dilation);
+  strain->volume -= flow.share * flow.loosening;
 }
 
 INLINE void granular_yield(const MaterialBase *base, const Granular *constants, TrialPoint point) {
@@ -118,6 +151,10 @@ typedef struct {
 
 static inline bool has_inertia(const GranularSpec *spec) { return spec->grain_diameter > 0; }
 
+static inline bool can_swell(const GranularSpec *spec) {
+  return spec->dilatancy_angle > 0 || spec->cap_pressure > 0;
+}
+
 static inline Status granular_check(const GranularSpec *spec, const Entry *entry, Error *error) {
   if (spec->dilatancy_angle > spec->friction_angle)
     return FAIL_IN(error, entry, "dilatancy_angle", "%g degrees is above the friction_angle, %g",
@@ -141,7 +178,7 @@ static inline MaterialTraits granular_traits(const GranularSpec *spec, double sh
       .dilation = spec->dilatancy_angle > 0 ? spec->dilatancy_limit : 0,
       .flow_stress = spec->cohesion,
       .least_opening = has_inertia(spec) ? 3 * spec->grain_diameter : 0,
-      .is_viscous = has_inertia(spec) || spec->modulus_cap > 0,
+      .is_viscous = has_inertia(spec) || spec->modulus_cap > 0 || can_swell(spec),
       .shares_pressure = true,
       .stiffening = {.modulus = spec->modulus_cap > 0 ? spec->modulus_cap * ATMOSPHERE : 0,
                      .exponent = 1,
@@ -155,11 +192,12 @@ static inline void granular_convert(const GranularSpec *spec, const Elasticity *
   /* Just short of the apex, so that rounding leaves no strength below zero. */
   base->apex =
       strength > 0 ? (float)LESSER(0.9999 * strength / (friction.sine * bulk_modulus(elastic)), 1e30) : 0;
-  base->swells = spec->dilatancy_angle > 0 || !isnan(spec->cap_pressure);
+  base->swells = can_swell(spec);
   base->corrects_volume = base->apex < STRETCH_OF_CLAY;
   base->is_rounded = spec->yield_surface == MATSUOKA_NAKAI;
   double gain = base->is_rounded ? gain_in_simple_shear(friction.sine) : 1;
   constants->friction = (float)(gain * friction.sine);
+  constants->sine = (float)friction.sine;
   constants->strength = (float)(gain * strength * units.per_pascal);
   constants->dilatancy = (float)sincos_degrees(spec->dilatancy_angle).sine;
   constants->dilation_limit = (float)spec->dilatancy_limit;

@@ -113,12 +113,10 @@ INLINE void deform_as(SimdStep *step, const Layer *layer, Material material, Mat
     else
       deform_lanes(step, layer, material, false, STATEFUL_PASS);
     store_states(step, layer);
-  } else if (step->mpm.model->is_viscous && material.base.swells) {
+  } else if (material.base.swells) {
     deform_lanes(step, layer, material, true, VISCOUS_PASS);
   } else if (step->mpm.model->is_viscous) {
     deform_lanes(step, layer, material, false, VISCOUS_PASS);
-  } else if (material.base.swells) {
-    deform_lanes(step, layer, material, true, PLAIN_PASS);
   } else {
     deform_lanes(step, layer, material, false, PLAIN_PASS);
   }
