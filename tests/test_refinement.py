@@ -36,7 +36,6 @@ def test_m12_the_draft_does_not_follow_the_step(sandlot):
 def test_the_mean_draft_of_nearly_equal_worlds_does_not_follow_the_step(gpu):
     sweep = {"product": {"bodies.blade.position.1": {"from": 0, "to": 1e-4, "count": 32}}}
     usual, short = (mean_draft(each) for each in at_two_steps(gpu, example("blade", sweep=sweep)))
-    print(f"{usual.mean():.4f} ± {usual.std():.4f} N, and {short.mean():.4f} ± {short.std():.4f} N")
     assert short.mean() == pytest.approx(usual.mean(), rel=0.03)
 
 

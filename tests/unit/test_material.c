@@ -125,6 +125,33 @@ static Material soil_of(MaterialModel model, uint64_t *seed) {
   return soil;
 }
 
+TEST(only_a_band_softens_faster_than_its_strain) {
+  uint64_t seed = 9;
+  for (int i = 0; i < 200; i++) {
+    const Vec3 slip = uniform_vector(&seed, 1e-4);
+    const Vec3 normal = uniform_vector(&seed, 1);
+    float band[3][3];
+    for (int row = 0; row < 3; row++)
+      narrow(band[row], scale(normal, component(slip, row)));
+    assert_near(softening_pace(5, (const float(*)[3])band), 5, 1e-3);
+  }
+  assert_near(softening_pace(5, (const float[3][3]){{1e-4F}, {0, 1e-4F}, {0, 0, -2e-4F}}), 1, 1e-3);
+  assert_near(softening_pace(5, (const float[3][3]){{1e-4F}, {0}, {0, 0, -1e-4F}}), 1, 1e-3);
+}
+
+TEST(sand_that_shears_dilates_into_its_gap) {
+  Material sand = sand_of(0.5F);
+  sand.base.swells = true;
+  sand.own.granular = (Granular){0.5F, .dilatancy = 0.5F, .dilation_limit = 1, .cap = INFINITY, .sine = 0.5F};
+  MaterialState none = {{0}};
+  Strain strain = {{0}, 0.01F};
+  for (int step = 1; step <= 30; step++) {
+    const float shearing[3][3] = {{0, 0, 1e-3F}};
+    const Stress stress = update_stress(&sand, &strain, &none, shearing, (Neighbourhood){VISCOUS_PASS});
+    assert_true((stress.pressure > 0) == (step > 16)); /* on the corner, it dilates by 0.6 of the shear */
+  }
+}
+
 /* Through shocks, gaps and long flow, a soil keeps count of its volume, swells no further than its step
  * allows, and holds no shear that its pressure does not. */
 TEST(soils_stay_sound_on_any_path) {
@@ -157,6 +184,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(granular_yields_at_its_friction_angle),
                                      cmocka_unit_test(the_rounded_cone_is_matsuoka_and_nakais),
                                      cmocka_unit_test(associated_flow_takes_the_middle_stress_to_the_least),
+                                     cmocka_unit_test(only_a_band_softens_faster_than_its_strain),
+                                     cmocka_unit_test(sand_that_shears_dilates_into_its_gap),
                                      cmocka_unit_test(parted_grains_carry_nothing_until_the_gap_closes),
                                      cmocka_unit_test(soils_stay_sound_on_any_path),
                                      cmocka_unit_test(strain_turns_with_the_material)};

@@ -48,9 +48,9 @@ INLINE float ellipse_multiplier(EllipseTrial trial) {
 }
 
 /* The change of CLAY_GROWTH. The return took the radius to rise by the share `rise`. */
-INLINE float growth_of(const CamClay *constants, float rise) {
+INLINE float growth_of(const CamClay *constants, const float gradient[3][3], float rise) {
   float hardened = rise < 0.1F ? rise / fmaf(0.5F, rise, 1) : logarithm32(1 + GREATER(rise, 0.0F));
-  return rise > 0 ? hardened : constants->softening * rise;
+  return rise > 0 ? hardened : softening_pace(constants->softening, gradient) * rise;
 }
 
 /* Hardening is implicit. Softening follows a step later, since it can be steeper than the elasticity. */
@@ -74,7 +74,8 @@ INLINE void cam_clay_yield(const MaterialBase *base, const CamClay *constants, T
   const float multiplier = ellipse_multiplier(trial);
   const bool is_closed = strain->volume <= base->apex;
   const float compaction = is_closed ? multiplier * along / fmaf(trial.bulk, multiplier, 1) : 0;
-  point.state[CLAY_GROWTH] = GREATER(grown + growth_of(constants, hardening * compaction), CLAY_LEAST_GROWTH);
+  point.state[CLAY_GROWTH] =
+      GREATER(grown + growth_of(constants, point.gradient, hardening * compaction), CLAY_LEAST_GROWTH);
   /* A grain that has a gap, or has fallen apart, flows at constant volume. */
   const bool is_whole =
       (int)(grown > CLAY_LEAST_GROWTH) & (int)(strain->plastic_volume < constants->dilation_limit);

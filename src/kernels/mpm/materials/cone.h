@@ -26,13 +26,14 @@ typedef struct {
   float major, minor, j2;
 } Principals;
 
-/* The deviator that has the axes and the size of `e`, but a major and a minor value in this ratio. It is a
- * polynomial in `e`, so it needs no axes. Where two principal values of `e` are equal, it stays as it is. */
-INLINE Deviator with_principal_ratio(Deviator e, Principals own, float major, float minor) {
+/* The part of `e` along the deviator that has its axes, and this major and minor value. It is a polynomial in
+ * `e`, so it needs no axes. Where two principal values of `e` are equal, it stays as it is. */
+INLINE Deviator projected_on(Deviator e, Principals own, float major, float minor) {
   const float unit = 1 / sqrtf(own.j2);
-  const float size = 1 / sqrtf(GREATER(fmaf(major, major + minor, minor * minor), 1e-37F));
   const float a = own.major * unit;
   const float c = own.minor * unit;
+  const float size = fmaf(major, fmaf(0.5F, c, a), minor * fmaf(0.5F, a, c)) /
+                     GREATER(fmaf(major, major + minor, minor * minor), 1e-37F);
   const float spread = (c - a) * fmaf(a, c, 2.0F / 3); /* in proportion to the product of their differences */
   const bool is_apart = spread > 1e-3F;
   const float second = is_apart ? size * fmaf(minor, a, -major * c) / GREATER(spread, 1e-3F) : 0;

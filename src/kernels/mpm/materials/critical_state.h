@@ -92,7 +92,8 @@ INLINE void shear_sand(const MaterialBase *base, const CriticalState *constants,
   const float rise = sand.peak * unused * unused * hardening; /* of the ratio, for a unit of flow */
   const float fall = sand.volume * dilatancy *
                      fmaf(constants->peak_gain, hardened, constants->density_effect * ratio) * unused;
-  const float pace = fall > rise ? constants->softening : 1; /* of the band's strain, past the peak */
+  const float pace =
+      fall > rise ? softening_pace(constants->softening, point.gradient) : 1; /* past the peak */
   const bool is_closed = strain->volume <= base->apex;
   /* Without pressure, a loose grain has nothing to compact it. */
   const float swelling = dilatancy > 0 ? (sand.can_dilate ? dilatancy : 0) : is_closed ? dilatancy : 0;

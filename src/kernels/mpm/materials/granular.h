@@ -53,17 +53,17 @@ INLINE ConeFlow flow_to_cone(const MaterialBase *base, const Granular *constants
   const float major = radius * trisect(base->is_rounded ? lode * lode_share(friction) : lode);
   const float minor = -radius * trisect(-lode);
   const float demand = base->shear * fmaf(major + minor, base->is_rounded ? 1 : friction, major - minor);
-  const float excess = demand - fmaf(pressure_of(base, strain), friction, constants->strength);
-  const bool is_closed = strain->volume <= base->apex;
+  /* A gap counts as tension here, so that sand which dilates into its gap bears a load again. */
+  const float excess = demand - fmaf(-base->bulk * strain->volume, friction, constants->strength);
   ConeFlow flow = {{base->swells ? radius * trisect(lode) : 0, minor, j2}, 0, 0, 0, 0};
   if (base->swells) {
     flow.multiplier = 2 * j2 / fmaf(flow.shear.major + minor, dilatancy, flow.shear.major - minor);
-    flow.dilation = is_closed ? 2 * dilatancy * flow.multiplier : 0;
+    flow.dilation = 2 * dilatancy * flow.multiplier;
   }
-  flow.loosening = is_closed ? overpacking * (major - minor + fabsf(major + minor)) : 0;
+  flow.loosening = strain->volume <= base->apex ? overpacking * (major - minor + fabsf(major + minor)) : 0;
+  const float whole = fmaf((flow.dilation + flow.loosening) * base->bulk, friction, demand);
   /* A GPU is slow to divide zero. */
-  const float share =
-      (excess > 0 ? excess : demand) / fmaf((flow.dilation + flow.loosening) * base->bulk, friction, demand);
+  const float share = (excess > 0 ? LESSER(excess, whole) : whole) / whole;
   flow.share = excess > 0 ? share : 0;
   return flow;
 }
@@ -79,7 +79,7 @@ INLINE Deviator turn_to_corner(Deviator shear, ConeFlow flow, float sine, float 
   const float kept = fmaf(normal, along, GREATER(1 - flow.share, 1e-3F));
   const float major = fmaf(kept, trial.major, -normal * fmaf(sine, 1.0F / 3, 1));
   const float minor = fmaf(kept, trial.minor, -normal * fmaf(sine, 1.0F / 3, -1));
-  return with_principal_ratio(shear, trial, GREATER(major, -0.5F * minor), LESSER(minor, -0.5F * major));
+  return projected_on(shear, trial, GREATER(major, -0.5F * minor), LESSER(minor, -0.5F * major));
 }
 
 /* `overpacking` is an extra dilatancy for sand that lies too densely, and adds no plastic volume. */

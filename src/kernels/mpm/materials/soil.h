@@ -73,6 +73,26 @@ INLINE float deviator_of(const MaterialBase *base, Shearing shearing) {
   return 3.4641016F * base->shear * shearing.root_j2 * shearing.gain;
 }
 
+/* How much faster than its strain a grain softens. Only a shear band is as thick as the grid makes it, and a
+ * band's velocity gradient has rank one. So the whole `softening` holds for that, and none for flow that has
+ * two equal singular values, as in a triaxial test. The sum of squared minors measures the second. */
+INLINE float softening_pace(float softening, const float gradient[3][3]) {
+  float squares = 1e-18F; /* or, at rest, the minors' squares would underflow */
+  float minors = 1e-36F;
+  UNROLL
+  for (int i = 0; i < 3; i++) {
+    const float *next = gradient[(i + 1) % 3];
+    const float *last = gradient[(i + 2) % 3];
+    UNROLL
+    for (int j = 0; j < 3; j++) {
+      const float minor = fmaf(next[(j + 1) % 3], last[(j + 2) % 3], -next[(j + 2) % 3] * last[(j + 1) % 3]);
+      minors = fmaf(minor, minor, minors);
+      squares = fmaf(gradient[i][j], gradient[i][j], squares);
+    }
+  }
+  return fmaf(softening - 1, GREATER(1 - 2 * sqrtf(minors) / squares, 0.0F), 1);
+}
+
 /* Turns a share of the shear into plastic strain, whose true size it returns. */
 INLINE float relax_shear(Strain *strain, Shearing shearing, float stiffness, float share) {
   float flow = 1.1547005F * share * shearing.root_j2 / stiffness;
@@ -107,8 +127,8 @@ static inline double stress_ratio_of(double friction_angle) {
   return 6 * sine / (3 - sine);
 }
 
-/* How much faster than its strain a grain softens, so that a band on the grid takes the same slip as a real
- * one (Pietruszczak and Mroz's scaling). A lone point forms no band. */
+/* The softening_pace at which a band on the grid takes the same slip as a real one (Pietruszczak and Mroz's
+ * scaling). A lone point forms no band. */
 static inline double softening_rate(double shear_band, MaterialUnits units) {
   return units.voxel > 0 ? BAND_VOXELS * units.voxel / shear_band : 1;
 }
