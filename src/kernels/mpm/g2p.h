@@ -26,7 +26,7 @@ INLINE Affine interpolate(const Stencil *stencil, const Channel *velocities, con
   const float(*w)[3] = stencil->weights;
   const Triple zero = triple(0, 0, 0);
   Affine field = {zero, {zero, zero, zero}};
-  UNROLL
+  EACH_LAYER
   for (int k = 2; k >= 0; k--) {
     Triple plane = zero;
     Triple plane_x = zero;
@@ -49,9 +49,11 @@ INLINE Affine interpolate(const Stencil *stencil, const Channel *velocities, con
       accumulate(j, w[1][j], row, &plane, &plane_y);
       plane_x = triple_fma(w[1][j], row_x, plane_x);
     }
-    accumulate(k, w[2][k], plane, &field.value, &field.slope[2]);
-    field.slope[0] = triple_fma(w[2][k], plane_x, field.slope[0]);
-    field.slope[1] = triple_fma(w[2][k], plane_y, field.slope[1]);
+    const float weight = one_of(w[2], k);
+    field.slope[2] = triple_add(field.slope[2], field.value);
+    field.value = triple_fma(weight, plane, field.value);
+    field.slope[0] = triple_fma(weight, plane_x, field.slope[0]);
+    field.slope[1] = triple_fma(weight, plane_y, field.slope[1]);
   }
   UNROLL
   for (int axis = 0; axis < 3; axis++)
@@ -63,4 +65,45 @@ INLINE Affine g2p(const Channel *velocities, const Stencil *stencil) {
   Stencil uncut = without_cuts(*stencil);
   return warp_any(stencil->cuts) ? interpolate(stencil, velocities, NULL, NULL)
                                  : interpolate(&uncut, velocities, NULL, NULL);
+}
+
+INLINE float weighted_sum(const float weights[3], const float values[3]) {
+  return fmaf(weights[0], values[0], fmaf(weights[1], values[1], weights[2] * values[2]));
+}
+
+/* The trace of that gradient, from the shared-memory tile or the lane's copy, for half of the work. */
+INLINE float interpolate_divergence(const Stencil *stencil, const Channel *velocities) {
+  const float(*w)[3] = stencil->weights;
+  float slopes[3][3]; /* MLS's weights of a derivative, which are exact in single precision */
+  UNROLL
+  for (int n = 0; n < 9; n++)
+    slopes[n / 3][n % 3] = 4 * w[n / 3][n % 3] * ((float)(n % 3) - stencil->offset[n / 3]);
+  float divergence = 0;
+  EACH_LAYER
+  for (int k = 0; k < 3; k++) {
+    float rows[3][3]; /* (component, j) */
+    UNROLL
+    for (int j = 0; j < 3; j++) {
+      float nodes[3][3]; /* (component, i) */
+      UNROLL
+      for (int i = 0; i < 3; i++) {
+        const Triple velocity = node_velocity(velocities, stencil, shared_node_at(stencil, i, j, k));
+        UNROLL
+        for (int c = 0; c < 3; c++)
+          nodes[c][i] = velocity.at[c];
+      }
+      UNROLL
+      for (int c = 0; c < 3; c++)
+        rows[c][j] = weighted_sum(c == 0 ? slopes[0] : w[0], nodes[c]);
+    }
+    divergence = fmaf(one_of(w[2], k), weighted_sum(w[1], rows[0]) + weighted_sum(slopes[1], rows[1]),
+                      fmaf(one_of(slopes[2], k), weighted_sum(w[1], rows[2]), divergence));
+  }
+  return divergence;
+}
+
+INLINE float g2p_divergence(const Channel *velocities, const Stencil *stencil) {
+  Stencil uncut = without_cuts(*stencil);
+  return warp_any(stencil->cuts) ? interpolate_divergence(stencil, velocities)
+                                 : interpolate_divergence(&uncut, velocities);
 }

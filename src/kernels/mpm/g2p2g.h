@@ -74,44 +74,40 @@ typedef struct {
   WorkQueue queue;
   TeamPeak forces, speeds; /* the speeds are squared */
   CellVolumes cells;
-  KeptVelocities kept;
 } G2p2gShared;
 
-/* Fills the team's shared memory for a tile. It ends with a team_sync. */
-INLINE void enter_tile(Mpm mpm, const Tile *tile, G2p2gShared *shared) {
-  const Node *nodes = mpm.state->nodes;
-  ASSUME_GLOBAL(nodes);
-  team_copy_async(&shared->tile, tile, sizeof(Tile));
+/* Copies a tile's description to the team's shared memory, all in one wait. It ends with a team_sync. */
+INLINE void enter_tile(Mpm mpm, int index, G2p2gShared *shared) {
+  team_copy_async(&shared->tile, &current_layout(mpm)->tiles[index], sizeof(Tile));
   team_copy_async(&shared->layout, current_layout(mpm), sizeof(Layout));
   team_copy_async(&shared->fills, &mpm.model->fills, sizeof(Fill *));
   team_copy_async(&shared->force_scale, &mpm.state->force_scale, sizeof(float));
-  find_kept_velocities(&shared->kept, next_layout(mpm));
   work_queue_start(&shared->queue);
   team_clear(&shared->pressed, sizeof shared->pressed);
   team_peak_start(&shared->forces);
   team_peak_start(&shared->speeds);
-  clear_shared_tile(shared->sums, tile, 3);
-  load_shared_tile(shared->velocities, nodes, tile);
   team_wait_copies();
 }
 
-/* Stress, advection and contact. Gives the force for P2G and its share_bound. If the grain has diverged, it
- * returns false and leaves the grain unchanged. */
-INLINE bool advance_grain(Mpm mpm, G2p2gShared *shared, FusedPass pass, bool may_be_near,
-                          const GrainForStep *fetched, Affine *force, float *bound) {
+/* G2P, stress, advection and contact. Gives the force for P2G and its share_bound. If the grain has diverged,
+ * it returns false and leaves the grain unchanged. */
+INLINE bool advance_grain(Mpm mpm, G2p2gShared *shared, FusedPass pass, Fetched fetched, Affine *force,
+                          float *bound) {
   const Layout *layout = &shared->layout;
-  int grain = shared->tile.first + fetched->item;
-  Tag tag = tag_in(fetched->labels);
-  Stencil stencil = stencil_of(fetched->place.anchor, may_be_near ? cuts_in(fetched->labels) : 0);
-  if (may_be_near && tag.contact_count)
-    prefetch(&layout->contacts[layout->first_contacts[grain]]);
-  Grain updated = {fetched->place, fetched->strain, {{0}}};
+  int grain = shared->tile.first + fetched.item;
+  Tag tag = tag_in(fetched);
+  Stencil stencil = stencil_of(fetched.anchor, cuts_in(fetched));
+  const int first_contact = tag.contact_count ? layout->first_contacts[grain] : 0;
+  Grain updated = {layout->places[grain], load_strain(layout, grain), {{0}}};
   if (pass == STATEFUL_PASS)
     updated.state = load_material_state(mpm, layout, grain);
   Material material = shared->fills[tag.fill].material;
   material.base.swells &= pass != PLAIN_PASS; /* which leaves that code out */
   Neighbourhood around = {pass, shared->cells.at[pressure_cell(&stencil)], overpacking_of(tag.flags)};
-  GrainStep step = step_grain(&material, &updated, &fetched->velocity, around);
+  const Affine velocity = g2p(shared->velocities, &stencil);
+  if (tag.contact_count)
+    prefetch(&layout->contacts[first_contact]);
+  GrainStep step = step_grain(&material, &updated, &velocity, around);
   *force = step.force;
   *bound = step.bound;
   if (!step.is_stable) {
@@ -127,47 +123,44 @@ INLINE bool advance_grain(Mpm mpm, G2p2gShared *shared, FusedPass pass, bool may
   store_strain(layout, grain, updated.strain);
   if (pass == STATEFUL_PASS)
     store_material_state(mpm, layout, grain, updated.state);
-  if (may_be_near && tag.contact_count) {
-    resolve_contacts(mpm, pass, layout, &shared->tile, grain, tag, &updated.place, &fetched->velocity, force,
-                     NULL);
+  if (tag.contact_count) {
+    resolve_contacts(mpm, pass, layout, &shared->tile, grain, tag, &updated.place, &velocity, force, NULL);
     *bound = share_bound(force);
   }
   team_peak_raise(&shared->forces, *bound);
   return true;
 }
 
-/* Takes the thread's grains through the rest of the step: while its warp has any near a body, or else to the
- * tile's end. The two are compiled apart, so that contact takes no registers from the many grains without. */
-INLINE void advance_grains(Mpm mpm, G2p2gShared *shared, FusedPass pass, bool may_be_near,
-                           GrainForStep *fetched) {
+INLINE void advance_grains(Mpm mpm, G2p2gShared *shared, FusedPass pass, Fetched fetched) {
   const Tile *tile = &shared->tile;
-  while (warp_any_sync(fetched->item < (may_be_near ? tile->near_count : tile->count))) {
+  while (warp_any_sync(fetched.item < tile->count)) {
     Affine force;
     float bound = 0;
-    bool has_force =
-        fetched->item < tile->count && advance_grain(mpm, shared, pass, may_be_near, fetched, &force, &bound);
-    uint32_t anchor = fetched->place.anchor;
-    uint32_t cuts = may_be_near ? cuts_in(fetched->labels) : 0;
-    *fetched =
-        fetch_for_step(&shared->layout, &shared->kept, tile, work_queue_next(&shared->queue), may_be_near);
+    bool has_force = fetched.item < tile->count && advance_grain(mpm, shared, pass, fetched, &force, &bound);
+    uint32_t anchor = fetched.anchor;
+    uint32_t cuts = cuts_in(fetched);
+    fetched = fetch_grain(&shared->layout, tile, work_queue_next(&shared->queue));
     if (has_force)
       p2g_scaled(shared->sums, mpm, tile, anchor, cuts, force, bound, shared->force_scale, false);
   }
 }
 
+/* It goes over the grains twice, since a cell's pressure needs all of its grains. Keeping their velocities
+ * from the first time would double the traffic to a GPU's memory. */
 INLINE void g2p2g_tile(Mpm mpm, int index, G2p2gShared *shared, FusedPass pass) {
-  const Tile *source = &current_layout(mpm)->tiles[index];
-  ASSUME_GLOBAL(source);
-  if (source->is_asleep)
-    return;
-  const GrainForG2p first = fetch_for_g2p(current_layout(mpm), source, team_rank());
-  enter_tile(mpm, source, shared);
+  const Node *nodes = mpm.state->nodes;
+  ASSUME_GLOBAL(nodes);
   const Tile *tile = &shared->tile;
-  find_cell_volumes(&shared->cells, shared->sums, shared->velocities, &shared->kept, &shared->layout, tile,
-                    shared->fills, first);
-  GrainForStep fetched = fetch_for_step(&shared->layout, &shared->kept, tile, team_rank(), true);
-  advance_grains(mpm, shared, pass, true, &fetched);
-  advance_grains(mpm, shared, pass, false, &fetched);
+  enter_tile(mpm, index, shared);
+  if (tile->is_asleep)
+    return;
+  const Fetched first = fetch_grain(&shared->layout, tile, team_rank());
+  clear_shared_tile(shared->sums, tile, 3);
+  load_shared_tile(shared->velocities, nodes, tile);
+  team_sync();
+  find_cell_volumes(&shared->cells, shared->sums, shared->velocities, &shared->layout, tile, shared->fills,
+                    first);
+  advance_grains(mpm, shared, pass, first);
   team_sync();
   team_peak_flush(&shared->forces, &mpm.scratch->largest_force);
   team_peak_flush(&shared->speeds, &mpm.scratch->largest_speed);

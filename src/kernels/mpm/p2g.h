@@ -51,8 +51,7 @@ INLINE void p2g_64(Mpm mpm, const Tile *tile, const Stencil *stencil, const Affi
     Triple value = field->value;
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
-      const float *w = stencil->weights[axis];
-      weight *= at[axis] == 0 ? w[0] : at[axis] == 1 ? w[1] : w[2];
+      weight *= one_of(stencil->weights[axis], at[axis]);
       value = triple_fma((float)at[axis] - stencil->offset[axis], field->slope[axis], value);
     }
     int node = grid_node_at(tile, stencil, at[0], at[1], at[2]);
@@ -70,8 +69,9 @@ INLINE void p2g(Channel *sums, const Stencil *stencil, const Affine *field, bool
   uint32_t total[3] = {0, 0, 0};
   const float(*w)[3] = stencil->weights;
   Triple middle = triple_fma(1 - stencil->offset[0], field->slope[0], field->value);
-  UNROLL
+  EACH_LAYER
   for (int k = 0; k < 3; k++) {
+    const float weight = one_of(w[2], k);
     Triple plane = triple_fma((float)k - stencil->offset[2], field->slope[2], middle);
     UNROLL
     for (int j = 0; j < 3; j++) {
@@ -82,7 +82,7 @@ INLINE void p2g(Channel *sums, const Stencil *stencil, const Affine *field, bool
         Triple value = i == 1 ? row : triple_fma((float)(i - 1), field->slope[0], row);
         UNROLL
         for (int c = 0; c < 3; c++) {
-          uint32_t share = share_of(w[0][i] * (w[1][j] * w[2][k]), value.at[c]);
+          uint32_t share = share_of(w[0][i] * (w[1][j] * weight), value.at[c]);
           team_add(node_sum(sums, stencil, node, c), share);
           total[c] += share;
         }
@@ -102,17 +102,18 @@ INLINE void p2g(Channel *sums, const Stencil *stencil, const Affine *field, bool
 INLINE void p2g_mass(Channel *sums, const Stencil *stencil, float mass) {
   const float(*w)[3] = stencil->weights;
   uint32_t rest = (uint32_t)rintf(mass * MASS_SCALE);
-  UNROLL
-  for (int n = 0; n < 27; n++) {
-    if (n == 13)
-      continue;
-    float weight = w[0][n % 3] * (w[1][n / 3 % 3] * w[2][n / 9]);
-    uint32_t share = share_of(weight, mass * MASS_SCALE);
-    int node = shared_node_at(stencil, n % 3, n / 3 % 3, n / 9);
-    team_add(node_sum(sums, stencil, node, 3), share);
-    if (share == 0 && weight > 0)
-      team_or(node_sum(sums, stencil, node, 3), REACHED);
-    rest -= share;
+  EACH_LAYER
+  for (int k = 0; k < 3; k++) {
+    UNROLL
+    for (int n = 0; n < 9; n++) {
+      float weight = w[0][n % 3] * (w[1][n / 3] * one_of(w[2], k));
+      uint32_t share = share_of(weight, mass * MASS_SCALE);
+      int node = shared_node_at(stencil, n % 3, n / 3, k);
+      team_add(node_sum(sums, stencil, node, 3), share);
+      if (share == 0 && weight > 0)
+        team_or(node_sum(sums, stencil, node, 3), REACHED);
+      rest -= share;
+    }
   }
   team_add(node_sum(sums, stencil, shared_node_at(stencil, 1, 1, 1), 3), rest);
 }

@@ -40,29 +40,24 @@ INLINE float cell_volume_of(uint32_t whole, uint32_t fraction, uint32_t complian
   return sum / (CELL_VOLUME_SCALE * (float)GREATER(compliance, 1U));
 }
 
-INLINE float divergence_of(const Affine *velocity) {
-  return velocity->slope[0].at[0] + velocity->slope[1].at[1] + velocity->slope[2].at[2];
-}
-
-/* G2P of a tile's grains into `kept`, and from that the `cells`. It borrows the cleared `sums` of P2G, at
+/* Finds the `cells` from the divergence at a tile's grains. It borrows the cleared `sums` of P2G, at
  * each stencil's middle node, where a warp's grains have few bank conflicts, and clears them again. `next` is
  * the thread's first grain. It ends with a team_sync. */
 INLINE void find_cell_volumes(CellVolumes *cells, Channel *sums, const Channel *velocities,
-                              const KeptVelocities *kept, const Layout *layout, const Tile *tile,
-                              const Fill *fills, GrainForG2p next) {
+                              const Layout *layout, const Tile *tile, const Fill *fills, Fetched next) {
   ASSUME_GLOBAL(fills);
   while (next.item < tile->count) {
-    const GrainForG2p fetched = next;
-    const float volume = fetched.volume;
-    const MaterialBase base = fills[tag_in(fetched.labels).fill].material.base;
-    next = fetch_for_g2p(layout, tile, fetched.item + team_size());
-    Stencil stencil = stencil_of(fetched.anchor, cuts_in(fetched.labels));
-    Affine velocity = g2p(velocities, &stencil);
-    keep_velocity(kept, tile->first + fetched.item, &velocity);
+    const Fetched fetched = next;
+    const float volume = load_strain(layout, tile->first + fetched.item).volume;
+    const MaterialBase base = fills[tag_in(fetched).fill].material.base;
+    prefetch(&layout->strains_low[tile->first + fetched.item]);
+    next = fetch_grain(layout, tile, fetched.item + team_size());
+    Stencil stencil = stencil_of(fetched.anchor, cuts_in(fetched));
+    const float divergence = g2p_divergence(velocities, &stencil);
     if (!shares_pressure(&base, volume))
       continue;
     uint32_t terms[CELL_SUMS];
-    cell_terms(volume, divergence_of(&velocity), base.compliance, terms);
+    cell_terms(volume, divergence, base.compliance, terms);
     UNROLL
     for (int c = 0; c < CELL_SUMS; c++)
       team_add(&sums[c].at[shared_node_at(&stencil, 1, 1, 1)], terms[c]);

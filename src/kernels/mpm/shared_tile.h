@@ -84,7 +84,7 @@ INLINE void flush_shared_tile(const Channel *shared_tile, int32_t *node_sums, co
   for (int phantom = 0; phantom <= tile->near_wall; phantom++)
     TEAM_FOR (n, COLUMNS) {
       Column column = column_of(tile, n, phantom);
-      UNROLL
+      ROLLED
       for (int level = 0; level < LEVELS; level++)
         if (column.levels >> level & 1)
           flush_node(shared_tile, n + level * COLUMNS + phantom * PHANTOM_OFFSET,

@@ -57,8 +57,21 @@ INLINE Stencil stencil_of(uint32_t anchor, uint32_t cuts) {
   return stencil;
 }
 
+/* Marks a loop over a stencil's three layers. A GPU keeps it rolled: unrolled, the fused pass is several
+ * times the size of a multiprocessor's instruction cache, and waits for its code. */
+#ifdef __CUDACC__
+#define EACH_LAYER ROLLED
+#else
+#define EACH_LAYER UNROLL
+#endif
+
+/* One of three, by a variable index, which would take an array out of a GPU's registers. */
+INLINE float one_of(const float values[3], int index) {
+  return index == 0 ? values[0] : index == 1 ? values[1] : values[2];
+}
+
 INLINE unsigned takes_phantom(const Stencil *stencil, int i, int j, int k) {
-  return stencil->cuts >> (i + 3 * j + 9 * k) & 1;
+  return stencil->cuts >> 9 * k >> (i + 3 * j) & 1;
 }
 
 /* The index of the stencil's node (i, j, k) in the shared-memory tile, or in the lane's copy. */

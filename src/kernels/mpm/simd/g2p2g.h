@@ -165,8 +165,7 @@ INLINE void add_to_stack(SimdStep *step, const Layer *layer, const MaterialBase 
   Stencil stencil = stencil_in(&step->nodes, lane, place_in(step->places, lane).anchor);
   float volume = strain_in(step->strains, lane).volume;
   uint32_t terms[CELL_SUMS];
-  Affine velocity = interpolate(&stencil, NULL, NULL, NULL);
-  cell_terms(volume, divergence_of(&velocity), base->compliance, terms);
+  cell_terms(volume, interpolate_divergence(&stencil, NULL), base->compliance, terms);
   uint32_t mask = layer->present[lane] & (shares_pressure(base, volume) ? ~0U : 0);
   UNROLL
   for (int c = 0; c < CELL_SUMS; c++)
