@@ -42,6 +42,25 @@ def test_i1_same_bits_beside_any_neighbours(sandlot, arguments, options):
     assert plain.world(0) == plain.world(5) == sandlot.run(SMALL).world(0)
 
 
+SPEEDS = {"product": {"bodies.blade.drive.0.velocity.0": {"from": 0.1, "to": 0.12, "count": 12}}}
+SETTLING = {
+    "to the end": {},
+    "until its step changes": {
+        "materials.sand": {"preset": "karlsruhe_fine_sand"},
+        "fills.bed.position.2": 0.007,
+    },
+    "asleep": {"grid.sleep": True},
+}
+
+
+@pytest.mark.parametrize("changes", SETTLING.values(), ids=SETTLING)
+def test_i1_worlds_that_settle_as_one_have_their_own_bits(sandlot, changes):
+    job = changed(SMALL, changes, settle=0.06, duration=0.02, sweep=SPEEDS, frames={"worlds": "all"})
+    together, apart = sandlot.run(job), sandlot.run(job, "--shard-size", 1)
+    assert len(set(together["worlds/digest"])) == 12
+    assert [together.world(w) for w in range(12)] == [apart.world(w) for w in range(12)]
+
+
 @each_scene
 def test_i1_same_bits_in_any_slot(sandlot, scene):
     copies = sandlot.run(changed(scene, sweep={"copies": 3}))

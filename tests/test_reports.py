@@ -99,7 +99,7 @@ def test_shards_shrink_so_that_every_rank_has_one(cpu, worlds, ranks):
         assert fit["shard_size"] <= -(-worlds // ranks)
 
 
-@pytest.mark.parametrize("worlds, shards, size", [(1, 1, 1), (64, 8, 8), (512, 8, 64), (1024, 19, 64)])
+@pytest.mark.parametrize("worlds, shards, size", [(1, 1, 1), (64, 6, 11), (384, 6, 64), (1024, 19, 64)])
 def test_a_gpu_gets_work_for_all_its_queues_and_gets_it_soon(cpu, worlds, shards, size):
     plan = report(cpu, "plan", cpu.write(changed(SMALL, sweep={"copies": worlds})), "--backend=cpu")
     assert (plan["cuda"]["shards"], plan["cuda"]["shard_size"]) == (shards, size)

@@ -5,12 +5,12 @@ duration: 0.24
 sample_period: 0.012
 settle: 0.02
 grid: {voxel: =voxel}
-vars: {voxel: 0.00125, angle: 35, dilatancy: 1, roughness: 0, speed: =0.0005 + 0.000075 * (angle - 25)}
+vars: {voxel: 0.00125, angle: 35, dilatancy: 1, roughness: 0, speed: =0.000125 + 0.00001875 * (angle - 25)}
 materials:
   sand:
     preset: sand_silica_dry
     yield_surface: mohr_coulomb
-    youngs_modulus: 1e7 # stiff, so that it yields before its surface has moved
+    youngs_modulus: 4e7 # stiff, so that it yields before its surface has moved
     friction_angle: =angle
     dilatancy_angle: =dilatancy * angle
     dilatancy_limit: 1

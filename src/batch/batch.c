@@ -13,6 +13,7 @@ Batch *batch_create(Worker worker, int count) {
                    .worlds = POOL_NEW(&pool, World, count),
                    .on_device = worker.backend->allocate(worker.queue, count * sizeof(World)),
                    .has_frame = POOL_NEW(&pool, bool, count),
+                   .settlings = POOL_NEW(&pool, Settling, count),
                    .rounds = 1};
   batch->pool = pool;
   for (int index = 0; index < count; index++)
@@ -33,7 +34,7 @@ void batch_destroy(Batch *batch) {
   pool_release(&pool);
 }
 
-Status load_arrays(Batch *batch, int index, Scene *scene, Error *error) {
+Status load_arrays(Batch *batch, int index, Scene *scene, Settling *settling, Error *error) {
   Pool scratch = {0};
   Status status = scene_fill(scene, &scratch, error);
   World world = scene->world;
@@ -42,6 +43,8 @@ Status load_arrays(Batch *batch, int index, Scene *scene, Error *error) {
   if (status == OK) {
     if (batch->controls)
       world.rigid.model = rebuild_model(&batch->controls[index], scene);
+    else if (settling)
+      *settling = settling_of(world);
     release_arrays(batch->worker, &batch->worlds[index], ALL_SECTIONS);
     upload_arrays(batch->worker, &world, ALL_SECTIONS);
     batch->worlds[index] = world;
@@ -55,7 +58,7 @@ Status load_arrays(Batch *batch, int index, Scene *scene, Error *error) {
 Status batch_load(Batch *batch, int index, Scene *scene, Error *error) {
   if (batch->controls)
     start_control(batch, index, scene);
-  return load_arrays(batch, index, scene, error);
+  return load_arrays(batch, index, scene, &batch->settlings[index], error);
 }
 
 /* Does what a world is waiting for from the host: enlarges its arrays, changes its step, or takes note of its
@@ -98,10 +101,12 @@ static Status run_rounds(Batch *batch, int rounds, Error *error) {
   backend->copy(queue, batch->worlds, batch->on_device, bytes);
   TRY(backend->finish(queue, error));
   batch->rounds = next_rounds(batch, (wall_seconds() - started) / rounds);
+  batch->is_uploaded = true;
+  TRY(pass_on_settling(batch, error));
   int waiting = 0;
   for (int index = 0; index < batch->count; index++)
     waiting += (batch->worlds[index].coupling.state.needs & NEEDS_SERVICE) != 0;
-  batch->is_uploaded = waiting == 0;
+  batch->is_uploaded &= waiting == 0;
   for (int index = 0; index < batch->count; index++)
     TRY(service_world(batch, index, error));
   if (2 * waiting > batch->count) /* rounds are wasted on a world that waits for the host */
@@ -124,6 +129,8 @@ bool batch_is_waiting(const Batch *batch) { return all_wait_for(batch, PAUSED | 
 /* Has the worlds wait at their samples or not, and takes `lifted` from their needs. */
 static void set_pauses(Batch *batch, bool pauses, int lifted) {
   for (World *world = batch->worlds; world < batch->worlds + batch->count; world++) {
+    if (batch->settlings[world - batch->worlds].leader)
+      continue;
     batch->is_uploaded &= world->coupling.scratch.pauses == pauses && !(world->coupling.state.needs & lifted);
     world->coupling.scratch.pauses = pauses;
     world->coupling.state.needs &= ~lifted;
@@ -164,7 +171,7 @@ Status batch_step(Batch *batch, Error *error) {
 
 WorldProgress batch_progress(const Batch *batch, int index) {
   const CouplingData *coupling = &batch->worlds[index].coupling;
-  return (WorldProgress){coupling->state.steps_taken,
+  return (WorldProgress){coupling->state.steps_taken - batch->settlings[index].spared_steps,
                          (double)(coupling->model.settle_steps + coupling->state.step) /
                              scene_steps(batch->scenes[index]),
                          coupling->state.sample, coupling->state.needs & FINISHED, batch->has_frame[index]};

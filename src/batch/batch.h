@@ -25,6 +25,9 @@ void batch_destroy(Batch *batch);
  * that take an index need a world there. */
 Status batch_load(Batch *batch, int index, Scene *scene, Error *error);
 
+/* Lets the loaded worlds that would settle alike settle once, in batch_run. It changes no result. */
+void batch_share_settling(Batch *batch);
+
 /* Steps every unfinished world to its next sample. The first sample is at t = 0. To command the worlds in
  * between, see control.h. */
 Status batch_step(Batch *batch, Error *error);
@@ -34,7 +37,7 @@ Status batch_step(Batch *batch, Error *error);
 Status batch_run(Batch *batch, Error *error);
 
 typedef struct {
-  int64_t steps; /* taken so far, including those of settling */
+  int64_t steps; /* taken so far, including those of its own settling */
   double share;  /* of its whole run */
   int samples;   /* taken so far */
   bool is_finished;

@@ -26,6 +26,13 @@ typedef struct {
   Start start;
 } Control;
 
+/* What a world needs to share its settling; see settling.c. */
+typedef struct {
+  uint64_t bed, motions; /* hashes of what settling depends on, and of the rest; 0 if it cannot be shared */
+  World *leader;         /* while it waits for that one */
+  int64_t spared_steps;
+} Settling;
+
 struct Batch {
   Pool pool;
   Worker worker;
@@ -36,13 +43,27 @@ struct Batch {
   World *on_device; /* in the back end's memory */
   bool is_uploaded; /* whether on_device is up to date with worlds */
   bool *has_frame;
+  Settling *settlings;
   int rounds;        /* to queue before the host next polls */
   Control *controls; /* NULL without a controller */
   Pieces pieces;
 };
 
-/* batch_load, but that the world's commands stay. */
-Status load_arrays(Batch *batch, int index, Scene *scene, Error *error);
+/* batch_load, but that the world's commands stay. It sets `settling`, unless that is NULL. */
+Status load_arrays(Batch *batch, int index, Scene *scene, Settling *settling, Error *error);
+
+/* Gives `restored` the models of `world`. */
+#define KEEP_MODEL(solver, ...) restored.solver.model = world->solver.model;
+
+/* Makes `target` a copy of `source` in those sections, once the batch's pieces have been moved. It keeps each
+ * of its arrays that has the right size. Scratch is zeroed. */
+void copy_world(Batch *batch, World *target, const World *source, int sections);
+
+/* Of a world at its start, whose arrays are in host memory. */
+Settling settling_of(World world);
+
+/* Gives the waiting worlds their leader's state, once it has stopped. */
+Status pass_on_settling(Batch *batch, Error *error);
 
 /* Halves or doubles a world's step, as it asks. */
 Status change_step(Batch *batch, int index, Error *error);

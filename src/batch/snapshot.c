@@ -93,8 +93,6 @@ static bool read_state(Snapshot snapshot, World *world, bool arrays) {
   return true;
 }
 
-#define KEEP_MODEL(solver, ...) restored.solver.model = world->solver.model;
-
 /* A world with the model of `world`, and the snapshot's state. */
 static bool read_world(Snapshot snapshot, const World *world, World *result) {
   World restored = {0};
@@ -129,7 +127,7 @@ static Status replan(Batch *batch, int index, int halvings, Error *error) {
   Pool pool = {0};
   Status status = scene_plan(before.spec, sampling, &pool, scene, error);
   if (status == OK)
-    status = load_arrays(batch, index, scene, error);
+    status = load_arrays(batch, index, scene, NULL, error);
   if (status != OK) {
     *scene = before;
     pool_release(&pool);

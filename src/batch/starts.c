@@ -27,9 +27,7 @@ bool batch_has_start(const Batch *batch, int index) { return batch->controls[ind
 
 #define CLEAR_SCRATCH(solver, Solver, ...) target->solver.scratch = (Solver##Scratch){0};
 
-/* Makes `target` a copy of `source` in those sections. It keeps each of its arrays that has the right size.
- * Scratch is zeroed. */
-static void copy_world(Batch *batch, World *target, const World *source, int sections) {
+void copy_world(Batch *batch, World *target, const World *source, int sections) {
   const Worker worker = batch->worker;
   World old = *target;
   WorldFields before;

@@ -20,7 +20,7 @@
 enum { SAMPLED_WORLDS = 8 };
 
 /* Stands in for the CUDA back end where there is no GPU, or no CUDA in the build. */
-static const Backend absent_gpu = {.name = "cuda", .queues = 8};
+static const Backend absent_gpu = {.name = "cuda", .queues = 6};
 
 typedef struct {
   WorldSize size;

@@ -53,7 +53,7 @@ static int shard_limit(ShardLimits limits, int per_rank, int turn) {
   int queues = (int)limits.queues;
   if (per_rank <= queues * WORLDS_PER_QUEUE)
     return (int)LESSER(limits.max_worlds, ceil_divide(per_rank, queues));
-  return ceil_divide((int)limits.max_worlds, turn >= 4 && turn < queues ? 1 << (turn / 2 - 1) : 1);
+  return ceil_divide((int)limits.max_worlds, turn < queues ? 1 << turn / 2 : 1);
 }
 
 /* Guided scheduling: with several ranks, shards shrink toward the end, so that all ranks finish together. A

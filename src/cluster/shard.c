@@ -182,6 +182,7 @@ static Status load_and_simulate(Shard *shard, const Job *job, Pool *pool, Error 
     if (shard->sink.progress(shard->sink.context, work))
       return OK;
   }
+  batch_share_settling(shard->batch);
   return simulate(shard, error);
 }
 

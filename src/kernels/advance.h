@@ -33,6 +33,8 @@ INLINE void advance_world(World *world, bool has_links) {
     plan_next_step(mpm_of(world));
   if (step >= 0 && step % coupling.model->steps_per_sample == 0)
     coupling.state->needs |= NEEDS_SAMPLE;
+  if (step == -1 && coupling.scratch->pauses_settled)
+    coupling.state->needs |= PAUSED;
   if (coupling.state->divergence)
     diverge(coupling, (int)coupling.state->divergence);
 }

@@ -52,6 +52,11 @@ static Bounds whole_cells(Bounds bounds, Vec3 node, double voxel) {
                    add_scaled(node, vec3(ceil(upper.x), ceil(upper.y), ceil(upper.z)), voxel));
 }
 
+/* Up to a power of two of voxels, so that worlds with like speeds have one grid, and can settle as one. */
+static double rounded_pad(double pad, double voxel) {
+  return ldexp(voxel, ilogb(0.999 * LESSER(pad / voxel, MAX_EXTENT / 8.0)) + 1);
+}
+
 /* The default grid, in metres. Along a periodic axis it just holds the fills. */
 static Bounds default_bounds(const Scene *scene) {
   const Spec *spec = scene->spec;
@@ -74,7 +79,7 @@ static Bounds default_bounds(const Scene *scene) {
     all = bounds_union(all, bounds_of(cloth->position, cloth->position));
     pad = add(pad, splat(length(cloth->velocity) * spec->duration));
   }
-  pad = lesser_components(pad, splat(MAX_EXTENT / 8.0 * voxel));
+  pad = vec3(rounded_pad(pad.x, voxel), rounded_pad(pad.y, voxel), rounded_pad(pad.z, voxel));
   Vec3 cells = scale(subtract(corner, subtract(all.lower, pad)), 1 / (TILE_X * voxel));
   cells = scale(vec3(floor(cells.x + 0.987), floor(cells.y + 0.987), floor(cells.z + 0.987)), TILE_X);
   const Vec3 wraps =

@@ -78,6 +78,23 @@ TEST(stepping_gives_the_bits_of_running) {
   }
 }
 
+TEST(worlds_that_differ_only_from_time_zero_settle_once) {
+  TestRun run;
+  open_run(&run, &cpu_backend,
+           GRAINS "sweep: {product: {bodies.ground.friction: [0.5, 0.6], "
+                  "bodies.blade.joint.motor.speed: [0.1, 0.2, 0.3]}, copies: 2}\n");
+  batch_share_settling(run.batch);
+  finish_run(&run);
+  int spared = 0;
+  for (int world = 0; world < 12; world++) {
+    const double steps = observe(&run, world).summary.steps - (double)batch_progress(run.batch, world).steps;
+    assert_true(steps == 0 || steps == run.scenes[world].world.coupling.model.settle_steps - 1);
+    spared += steps > 0;
+  }
+  assert_int_equal(spared, 4); /* two speeds at each friction, and no copy */
+  close_run(&run);
+}
+
 TEST(a_world_needs_no_scratch_between_rounds) {
   for (int j = 0; j < COUNT_OF(jobs); j++)
     assert_int_equal(digest_through_snapshots(&cpu_backend, jobs[j]), digest_of(&cpu_backend, jobs[j]));
@@ -200,6 +217,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(a_step_takes_every_world_to_its_next_sample),
                                      cmocka_unit_test(stepping_gives_the_bits_of_running),
                                      cmocka_unit_test(a_scene_that_is_loaded_again_starts_afresh),
+                                     cmocka_unit_test(worlds_that_differ_only_from_time_zero_settle_once),
                                      cmocka_unit_test(a_world_needs_no_scratch_between_rounds),
                                      cmocka_unit_test(a_snapshot_goes_back_in_time_and_into_another_place),
                                      cmocka_unit_test(a_snapshot_at_a_halved_step_goes_into_a_fresh_world),

@@ -111,7 +111,7 @@ enum {
   NEEDS_ROOM = 4,  /* the host must enlarge its arrays */
   FRAME_READY = 8, /* the host must collect its frame */
   FINISHED = 16,
-  PAUSED = 32,             /* at a sample, until the host lets it go on */
+  PAUSED = 32,             /* until the host lets it go on */
   NEEDS_SHORTER_STEP = 64, /* the host must halve its step, or double it */
   NEEDS_LONGER_STEP = 128,
   NEEDS_SERVICE = NEEDS_ROOM | FRAME_READY | NEEDS_SHORTER_STEP | NEEDS_LONGER_STEP,
@@ -187,7 +187,8 @@ typedef struct {
 
 typedef struct {
   COUPLING_SCRATCH(DECLARE_ARRAY)
-  bool pauses; /* whether the world is to wait after its next sample; the host sets it */
+  bool pauses;         /* whether the world is to wait after its next sample; the host sets it */
+  bool pauses_settled; /* the same, a step before t = 0 */
 } CouplingScratch;
 
 /* A view of a solver's data: all that a function may see. It is passed by value, and costs nothing once
