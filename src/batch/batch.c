@@ -162,13 +162,6 @@ Status batch_advance(Batch *batch, Error *error) {
   return run_rounds(batch, rounds_to_sample(batch), error);
 }
 
-Status batch_step(Batch *batch, Error *error) {
-  set_pauses(batch, true, PAUSED);
-  while (!batch_is_waiting(batch))
-    TRY(run_rounds(batch, rounds_to_sample(batch), error));
-  return OK;
-}
-
 WorldProgress batch_progress(const Batch *batch, int index) {
   const CouplingData *coupling = &batch->worlds[index].coupling;
   return (WorldProgress){coupling->state.steps_taken - batch->settlings[index].spared_steps,

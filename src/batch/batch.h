@@ -28,12 +28,8 @@ Status batch_load(Batch *batch, int index, Scene *scene, Error *error);
 /* Lets the loaded worlds that would settle alike settle once, in batch_run. It changes no result. */
 void batch_share_settling(Batch *batch);
 
-/* Steps every unfinished world to its next sample. The first sample is at t = 0. To command the worlds in
- * between, see control.h. */
-Status batch_step(Batch *batch, Error *error);
-
-/* Runs the worlds independently for up to about two seconds. A world stops early at a frame. This keeps a GPU
- * busier than batch_step does, and gives the same bits. */
+/* Runs the worlds independently for up to about two seconds. A world stops early at a frame. The first sample
+ * is at t = 0. To command the worlds between their samples, see control.h. */
 Status batch_run(Batch *batch, Error *error);
 
 typedef struct {
@@ -41,7 +37,7 @@ typedef struct {
   double share;  /* of its whole run */
   int samples;   /* taken so far */
   bool is_finished;
-  bool has_frame; /* whether the last batch_step or batch_run left a frame, of the latest sample */
+  bool has_frame; /* whether the last batch_run or batch_advance left a frame, of the latest sample */
 } WorldProgress;
 
 WorldProgress batch_progress(const Batch *batch, int index);

@@ -7,9 +7,9 @@
 #include "model/free_space.h"
 #include "model/solid.h"
 
-#define SEATED 1e-6 /* voxels: a grain this near its place is left there */
+#define IN_PLACE 1e-6 /* voxels: a grain this near its place is left there */
 
-enum { SEATING_PASSES = 16 };
+enum { MOST_PROJECTIONS = 16 };
 
 #define NAME_OF(name, ...) #name,
 static const char *const model_names[] = {MATERIALS(NAME_OF)};
@@ -120,7 +120,7 @@ Status plan_saved(Scene *scene, int f, Error *error) {
 
 /* How near a surface lets a grain's centre be, if it is to carry the grain's own stress and no more. This
  * inverts normal_force, whose spring depends on the step. */
-static double seat_distance(const MaterialBase *base, const Strain *strain, Vec3 normal) {
+static double contact_distance(const MaterialBase *base, const Strain *strain, Vec3 normal) {
   const NormalState state = normal_state(base, strain, triple_of_vec3(normal));
   return GRAIN_RADIUS * (1.0 + state.stretch) -
          (GREATER(state.thrust, 0.0F) -
@@ -130,19 +130,19 @@ static double seat_distance(const MaterialBase *base, const Strain *strain, Vec3
 
 /* Moves a grain that a shape presses harder than its stress bears, until it only touches. Returns false if
  * its centre lies in a shape, or if there is no room for it. */
-static bool seat_grain(const FillSetup *fill, const MaterialBase *base, const Strain *strain, Vec3 *site) {
+static bool project_grain(const FillSetup *fill, const MaterialBase *base, const Strain *strain, Vec3 *site) {
   const Vec3 start = *site;
   if (obstacle_distance(fill, start, SPACING) <= 0)
     return false;
-  for (int pass = 0; pass < SEATING_PASSES; pass++) {
+  for (int pass = 0; pass < MOST_PROJECTIONS; pass++) {
     double most = 0;
     for (int i = 0; i < fill->bodies.count + fill->earlier.count; i++) {
       const PlacedShape *shape =
           i < fill->bodies.count ? &fill->bodies.items[i] : &fill->earlier.items[i - fill->bodies.count];
       const Nearest nearest = nearest_on_placed(shape, *site, SPACING);
       const double overlap =
-          nearest.distance < SPACING ? seat_distance(base, strain, nearest.normal) - nearest.distance : 0;
-      *site = add_scaled(*site, nearest.normal, overlap > SEATED ? overlap : 0);
+          nearest.distance < SPACING ? contact_distance(base, strain, nearest.normal) - nearest.distance : 0;
+      *site = add_scaled(*site, nearest.normal, overlap > IN_PLACE ? overlap : 0);
       most = fmax(most, overlap);
     }
     if (most < FIT_SLACK)
@@ -159,7 +159,7 @@ Status seed_saved(const Scene *scene, int f, Sites *sites, Error *error) {
     Vec3 site = site_of(bed, grain);
     if (obstacle_distance(&scene->fills[f], site, SPACING) < SPACING) {
       const Strain strain = strain_of(scene, f, &bed->grains[grain]);
-      if (!seat_grain(&scene->fills[f], &scene->world.mpm.model.fills[f].material.base, &strain, &site))
+      if (!project_grain(&scene->fills[f], &scene->world.mpm.model.fills[f].material.base, &strain, &site))
         continue;
     }
     sites->saved[sites->point_count] = grain;

@@ -45,19 +45,32 @@
 
 static const char *const jobs[] = {GRAINS, CLOTH, THROW};
 
+/* Takes every world of a controlled batch to its next sample, and counts their frames. */
+static int step_run(TestRun *run) {
+  int frames = 0;
+  Error error;
+  if (batch_is_waiting(run->batch))
+    assert_ok(batch_release(run->batch, false, &error), error);
+  while (!batch_is_waiting(run->batch)) {
+    assert_ok(batch_advance(run->batch, &error), error);
+    for (int world = 0; world < run->job.sweep.world_count; world++)
+      frames += batch_progress(run->batch, world).has_frame;
+  }
+  assert_ok(batch_gather(run->batch, &error), error);
+  return frames;
+}
+
 TEST(a_step_takes_every_world_to_its_next_sample) {
   TestRun run;
-  Error error;
-  open_run(&run, &cpu_backend, BALLS);
+  open_batch(&run, &cpu_backend, BALLS, true);
   for (int samples = 1; samples <= 5; samples++) {
     assert_false(batch_is_finished(run.batch));
-    assert_ok(batch_step(run.batch, &error), error);
+    assert_int_equal(step_run(&run), 4);
     for (int world = 0; world < 4; world++) {
       Outcome outcome = observe(&run, world);
       double time = 0.01 * (samples - 1);
       assert_int_equal(outcome.samples, samples);
       assert_int_equal(outcome.summary.status, samples < 5 ? WORLD_PENDING : WORLD_OK);
-      assert_true(batch_progress(run.batch, world).has_frame);
       assert_near(batch_progress(run.batch, world).steps * outcome.summary.step, time, 1e-12);
       assert_near(outcome.bodies[samples - 1].velocity.z, outcome.summary.gravity.z * time, 1e-6);
     }
@@ -69,10 +82,9 @@ TEST(a_step_takes_every_world_to_its_next_sample) {
 TEST(stepping_gives_the_bits_of_running) {
   for (int j = 0; j < COUNT_OF(jobs); j++) {
     TestRun run;
-    Error error;
-    open_run(&run, &cpu_backend, jobs[j]);
+    open_batch(&run, &cpu_backend, jobs[j], true);
     for (int sample = 0; sample < 5; sample++)
-      assert_ok(batch_step(run.batch, &error), error);
+      step_run(&run);
     assert_int_equal(observe(&run, 0).summary.digest, digest_of(&cpu_backend, jobs[j]));
     close_run(&run);
   }
@@ -104,9 +116,9 @@ TEST(a_snapshot_goes_back_in_time_and_into_another_place) {
   TestRun run;
   Error error;
   Snapshot snapshot;
-  open_run(&run, &cpu_backend, GRAINS "sweep: {copies: 2}\n");
+  open_batch(&run, &cpu_backend, GRAINS "sweep: {copies: 2}\n", true);
   for (int sample = 0; sample < 3; sample++)
-    assert_ok(batch_step(run.batch, &error), error);
+    step_run(&run);
   assert_ok(batch_save(run.batch, 0, &run.pool, &snapshot, &error), error);
   finish_run(&run);
   assert_true(batch_restore(run.batch, 1, snapshot));
@@ -124,13 +136,13 @@ TEST(a_snapshot_at_a_halved_step_goes_into_a_fresh_world) {
   TestRun run;
   Error error;
   Snapshot snapshot;
-  open_run(&run, &cpu_backend, THROW);
+  open_batch(&run, &cpu_backend, THROW, true);
   for (int sample = 0; sample < 2; sample++)
-    assert_ok(batch_step(run.batch, &error), error);
+    step_run(&run);
   assert_ok(batch_save(run.batch, 0, &run.pool, &snapshot, &error), error);
   assert_true(run.scenes->sampling.halvings > 0);
   TestRun fresh;
-  open_run(&fresh, &cpu_backend, THROW);
+  open_batch(&fresh, &cpu_backend, THROW, true);
   assert_true(batch_restore(fresh.batch, 0, snapshot));
   finish_run(&fresh);
   assert_int_equal(observe(&fresh, 0).summary.digest, digest_of(&cpu_backend, THROW));
@@ -152,9 +164,9 @@ TEST(a_snapshot_that_lacks_any_record_changes_nothing) {
   TestRun run;
   Error error;
   Snapshot snapshot;
-  open_run(&run, &cpu_backend, GRAINS);
+  open_batch(&run, &cpu_backend, GRAINS, true);
   assert_ok(batch_save(run.batch, 0, &run.pool, &snapshot, &error), error);
-  assert_ok(batch_step(run.batch, &error), error);
+  step_run(&run);
   for (StateRecord *record = snapshot.records; record < snapshot.records + snapshot.count; record++) {
     record->key[0] ^= 1;
     assert_false(batch_restore(run.batch, 0, snapshot));

@@ -1,7 +1,7 @@
 /* Scenes and batches on the CPU, from the text of a job. */
 #pragma once
 
-#include "batch/batch.h"
+#include "batch/control.h"
 #include "check.h"
 #include "io/job/job.h"
 
@@ -27,7 +27,7 @@ static inline void load_world(TestRun *run, int index, int world) {
   assert_ok(batch_load(run->batch, index, &run->scenes[index], &error), error);
 }
 
-static inline void open_run(TestRun *run, const Backend *backend, const char *text) {
+static inline void open_batch(TestRun *run, const Backend *backend, const char *text, bool is_controlled) {
   Error error;
   Device device;
   *run = (TestRun){0};
@@ -39,8 +39,14 @@ static inline void open_run(TestRun *run, const Backend *backend, const char *te
   run->worker = (Worker){backend, backend->queue_open(&device, 0), &run->meshes};
   run->scenes = POOL_NEW(&run->pool, Scene, count);
   run->batch = batch_create(run->worker, count);
+  if (is_controlled)
+    batch_take_control(run->batch);
   for (int world = 0; world < count; world++)
     load_world(run, world, world);
+}
+
+static inline void open_run(TestRun *run, const Backend *backend, const char *text) {
+  open_batch(run, backend, text, false);
 }
 
 static inline void close_run(TestRun *run) {
