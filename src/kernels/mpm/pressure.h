@@ -67,6 +67,7 @@ INLINE void find_cell_volumes(CellVolumes *cells, Channel *sums, const Channel *
     int node =
         shared_node(cell % TILE_X + 1, cell / TILE_X % TILE_Y + 1, cell / (TILE_X * TILE_Y) % TILE_Z + 1) +
         cell / TILE_NODES * PHANTOM_OFFSET;
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): they were cleared as Chunks
     if (sums[CELL_COMPLIANCE].at[node] == 0)
       continue;
     cells->at[cell] = cell_volume_of(sums[CELL_WHOLE].at[node], sums[CELL_FRACTION].at[node],

@@ -67,7 +67,7 @@ INLINE void flush_node(const Channel *shared_tile, int node, int32_t *target, in
   uint32_t sums[4] = {0, 0, 0, 0};
   UNROLL
   for (int c = 0; c < channels; c++)
-    sums[c] = shared_tile[c].at[node];
+    sums[c] = shared_tile[c].at[node]; // NOLINT(clang-analyzer-core.uninitialized.Assign): cleared as Chunks
   UNROLL
   for (int c = 0; c < 3; c++)
     if (sums[0] | sums[1] | sums[2])
