@@ -43,7 +43,7 @@ Status load_arrays(Batch *batch, int index, Scene *scene, Settling *settling, Er
   if (status == OK) {
     if (batch->controls)
       world.rigid.model = rebuild_model(&batch->controls[index], scene);
-    else if (settling)
+    else if (settling && batch->count > 1)
       *settling = settling_of(world);
     release_arrays(batch->worker, &batch->worlds[index], ALL_SECTIONS);
     upload_arrays(batch->worker, &world, ALL_SECTIONS);

@@ -107,6 +107,26 @@ TEST(worlds_that_differ_only_from_time_zero_settle_once) {
   close_run(&run);
 }
 
+TEST(a_world_that_is_saved_while_it_waits_for_another_settles_by_itself) {
+  TestRun run;
+  Error error;
+  Snapshot snapshot;
+  Backend one_round = cpu_backend;
+  one_round.rounds = 1;
+  open_run(&run, &one_round, GRAINS "sweep: {product: {bodies.blade.joint.motor.speed: [0.2, 0.3]}}\n");
+  batch_share_settling(run.batch);
+  assert_ok(batch_run(run.batch, &error), error);
+  assert_true(batch_progress(run.batch, 0).steps > 0 && batch_progress(run.batch, 1).share == 0);
+  assert_ok(batch_save(run.batch, 1, &run.pool, &snapshot, &error), error);
+  TestRun resumed;
+  open_run(&resumed, &cpu_backend, GRAINS);
+  assert_true(batch_restore(resumed.batch, 0, snapshot));
+  finish_run(&resumed);
+  assert_int_equal(observe(&resumed, 0).summary.digest, digest_of(&cpu_backend, GRAINS));
+  close_run(&resumed);
+  close_run(&run);
+}
+
 TEST(a_world_needs_no_scratch_between_rounds) {
   for (int j = 0; j < COUNT_OF(jobs); j++)
     assert_int_equal(digest_through_snapshots(&cpu_backend, jobs[j]), digest_of(&cpu_backend, jobs[j]));
@@ -226,15 +246,17 @@ TEST(pieces_of_any_size_go_to_the_back_end_and_come_back) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(a_step_takes_every_world_to_its_next_sample),
-                                     cmocka_unit_test(stepping_gives_the_bits_of_running),
-                                     cmocka_unit_test(a_scene_that_is_loaded_again_starts_afresh),
-                                     cmocka_unit_test(worlds_that_differ_only_from_time_zero_settle_once),
-                                     cmocka_unit_test(a_world_needs_no_scratch_between_rounds),
-                                     cmocka_unit_test(a_snapshot_goes_back_in_time_and_into_another_place),
-                                     cmocka_unit_test(a_snapshot_at_a_halved_step_goes_into_a_fresh_world),
-                                     cmocka_unit_test(pieces_of_any_size_go_to_the_back_end_and_come_back),
-                                     cmocka_unit_test(no_two_rows_of_the_states_share_a_key),
-                                     cmocka_unit_test(a_snapshot_that_lacks_any_record_changes_nothing)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(a_step_takes_every_world_to_its_next_sample),
+      cmocka_unit_test(stepping_gives_the_bits_of_running),
+      cmocka_unit_test(a_scene_that_is_loaded_again_starts_afresh),
+      cmocka_unit_test(worlds_that_differ_only_from_time_zero_settle_once),
+      cmocka_unit_test(a_world_that_is_saved_while_it_waits_for_another_settles_by_itself),
+      cmocka_unit_test(a_world_needs_no_scratch_between_rounds),
+      cmocka_unit_test(a_snapshot_goes_back_in_time_and_into_another_place),
+      cmocka_unit_test(a_snapshot_at_a_halved_step_goes_into_a_fresh_world),
+      cmocka_unit_test(pieces_of_any_size_go_to_the_back_end_and_come_back),
+      cmocka_unit_test(no_two_rows_of_the_states_share_a_key),
+      cmocka_unit_test(a_snapshot_that_lacks_any_record_changes_nothing)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
