@@ -1,15 +1,7 @@
 /* Worlds that differ only in what their bodies do from t = 0 settle alike, so only the first of them settles.
  * It pauses a step before t = 0, or sooner if it must change its step, and the others then take its state. */
+#include "base/hash.h"
 #include "batch/internal.h"
-
-static uint64_t hash_bytes(uint64_t hash, const void *data, size_t bytes) {
-  for (size_t at = 0; data && at < bytes; at += sizeof hash) {
-    uint64_t word = 0;
-    memcpy(&word, (const char *)data + at, LESSER(bytes - at, sizeof word));
-    hash = hash_word(hash, word);
-  }
-  return hash_word(hash, bytes);
-}
 
 static bool is_within(const void *address, const RigidModel *model) {
   return (const char *)address >= (const char *)model && (const char *)address < (const char *)(model + 1);
@@ -26,7 +18,8 @@ Settling settling_of(World world) {
     if (!field->is_array)
       continue;
     uint64_t *hash = is_within(field->address, &world.rigid.model) ? &settling.motions : &settling.bed;
-    *hash = hash_bytes(*hash, *array_of(field), field->bytes);
+    *hash =
+        *array_of(field) ? hash_bytes(*hash, *array_of(field), field->bytes) : hash_word(*hash, field->bytes);
     *array_of(field) = NULL;
   }
   memset(&world.rigid.model, 0, sizeof world.rigid.model);

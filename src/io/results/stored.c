@@ -1,16 +1,8 @@
 #include "io/results/stored.h"
 
+#include "base/hash.h"
 #include "base/version.h"
 #include "io/results/reader.h"
-
-static uint64_t hash_bytes(uint64_t hash, const char *bytes, size_t size) {
-  for (size_t at = 0; at < size; at += sizeof hash) {
-    uint64_t word = 0;
-    memcpy(&word, bytes + at, LESSER(size - at, sizeof word));
-    hash = hash_word(hash, word);
-  }
-  return hash_word(hash, size);
-}
 
 /* A text is stored as one string, and a file as a row of bytes. */
 static Input read_input(H5 *h5, const char *path, bool is_text, Pool *pool, StoredJob *stored) {
