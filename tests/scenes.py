@@ -142,7 +142,10 @@ SCENES["drowsy"] = changed(
     sample_period=0.03,
 )
 
+FOLDS = changed(yaml.safe_load((ROOT / "tests/fixtures/sanitize_folds.yaml").read_text()), sweep=None)
+
 CLOTH_SCENES = {
+    "cloth_folds": changed(FOLDS, duration=0.04),
     "cloth_slope": example("cloth_slope", duration=0.04),
     "cloth_pad": example("cloth_pad", {"cloth_solver.contact": "penalty"}, duration=0.04),
     "cloth_heap": changed(

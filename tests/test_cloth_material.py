@@ -144,10 +144,12 @@ def test_a_limp_dome_collapses_and_a_stiff_one_stands(cpu):
     save_obj(cpu.folder / "dome.obj", *turned_mesh(profile, 10))
     dome = {"preset": "cotton", "file": "dome.obj", "position": [0, 0, 0.001]}
     job = changed(BASE, cloths={"dome": dome}, bodies={"ground": {"shape": "plane"}}, duration=0.3)
-    results = cpu.run(changed(job, sweep={"product": {"cloths.dome.bend": [1e-6, 1e-3]}}))
+    damped = {"cloths.dome.damping": 0.02, "step": 1e-4}  # which must not raise the load at which it buckles
+    cases = [{"cloths.dome.bend": 1e-6}, {"cloths.dome.bend": 1e-6} | damped, {"cloths.dome.bend": 1e-3}]
+    results = cpu.run(changed(job, sweep={"cases": cases}))
     results.assert_clean()
-    limp, stiff = results["cloths/dome/upper"][:, -1, 2]
-    assert limp < 0.03 < 0.099 < stiff
+    *limp, stiff = results["cloths/dome/upper"][:, -1, 2]
+    assert max(limp) < 0.03 < 0.099 < stiff
 
 
 def test_seams_winding_and_needles_leave_the_same_cloth(cpu):

@@ -21,6 +21,8 @@ Values = Mapping[str, float | str]
 
 UNITS = {"Pa": "Pa", "deg": "degree"}  # by the end of a heading
 STEP = 0.002  # of a range, for the derivatives; far above the rounding of a test
+PEAK_WEIGHT = 2  # curves
+PEAK_WIDTH = 0.08  # of a test's range of strain, on each side
 MOST_ROUNDS = 60
 WORLDS_A_CALL = 128  # their values go on one command line
 
@@ -183,6 +185,15 @@ def _measured(test: SoilTest, number: int) -> list[_Curve]:
     return curves
 
 
+def _weights(curve: _Curve) -> Floats:
+    """Of each point's misfit. A curve of shear is mostly its tail, so its peak counts for itself as well."""
+    shares = np.full(len(curve.x), 1 / len(curve.x))
+    if curve.name in ("deviator", "shear_stress"):
+        peak = abs(curve.x - curve.x[abs(curve.y).argmax()]) <= PEAK_WIDTH * np.ptp(curve.x)
+        shares[peak] += PEAK_WEIGHT / peak.sum()
+    return np.asarray(np.sqrt(shares) / curve.scale)
+
+
 def _simulated(found: xr.Dataset, test: SoilTest, curve: _Curve) -> Floats:
     """(world, point) At the measured points; NaN past the test's end."""
     if curve.name not in found:
@@ -229,7 +240,7 @@ def fit_material(
     """Finds the values of the material's keys, within `ranges`, that come nearest to all the measured curves.
 
     Each curve counts alike, and its misfit is over its largest value. A volume strain's is over the test's
-    largest strain.
+    largest strain. The points about the peak of a deviator or a shear stress count as two more curves.
     """
     box, names = _box(ranges), list(ranges)
     measured = [(number, curve) for number, test in enumerate(tests) for curve in _measured(test, number)]
@@ -238,7 +249,7 @@ def fit_material(
     reach = {number: float(curve.x[abs(curve.x).argmax()]) for number, curve in measured}
     strains = [None if test.test == "oedometer" else test.strain or reach[i] for i, test in enumerate(tests)]
     target = np.concatenate([curve.y for _, curve in measured])
-    weights = np.concatenate([np.full(len(c.x), 1 / (c.scale * len(c.x) ** 0.5)) for _, c in measured])
+    weights = np.concatenate([_weights(curve) for _, curve in measured])
 
     def simulated(places: Floats) -> Floats:
         table = pd.DataFrame(box.values(places), columns=names)

@@ -12,7 +12,7 @@ materials:
     density: 663
     grain_density: 1362
     critical_friction_angle: 40
-    peak_gain: 0.98
+    peak_gain: 1.1
     reference_modulus: 1e8
     stiffness_exponent: 0.39
     shear_band: 0.018

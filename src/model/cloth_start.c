@@ -136,7 +136,7 @@ static Status check_self_crossing(Scene *scene, Pool *scratch, Error *error) {
   POOL_TRY(vbd.scratch->boxes, scratch, 2 * vbd.model->leaf_count + vbd.model->triangle_count, error);
   refit_bvh(vbd, splat(0));
   for (int own = 0; own < vbd.model->triangle_count; own++)
-    for (TreeWalk walk = {1, 0, 0}; next_neighbour(vbd, own, &walk);) {
+    for (TreeWalk walk = walk_after(triangle_tree(vbd), own); next_neighbour(vbd, own, own, &walk);) {
       const int32_t *first = vbd.model->membranes[own].corners;
       const int32_t *second = vbd.model->membranes[walk.at].corners;
       if (touches_triangle(vbd, first, second) || touches_triangle(vbd, second, first))

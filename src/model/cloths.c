@@ -1,5 +1,6 @@
 /* Builds the VBD model: all the job's cloths and their pins, in one set of arrays. */
 #include "kernels/cloth/grains.h"
+#include "kernels/cloth/substeps.h"
 #include "model/elements.h"
 #include "model/mesh/cloth.h"
 #include "model/stages.h"
@@ -77,6 +78,7 @@ static ClothMaterial cloth_material(const ClothSpec *spec, Units units) {
       .stretch = {plate * spec->stretch[0], plate * spec->stretch[1], plate * ratio * mean,
                   to_modulus * (isnan(spec->shear) ? mean / (2 * (1 + ratio)) : spec->shear)},
       .bend = {to_bend * spec->bend[0], to_bend * spec->bend[1], 0, to_bend * geometric_mean(spec->bend) / 2},
+      .stiffening = stiffening,
       .is_woven = !isnan(spec->shear) || spec->stretch[1] != spec->stretch[0],
       .columns = spec->file ? 0 : (int)spec->vertices[0],
       .rows = spec->file ? 0 : (int)spec->vertices[1]};
@@ -148,6 +150,16 @@ static void set_solver(Scene *scene) {
   model->weight = GREATER(length(scene->spec->gravity), MIN_GRAVITY) * units.time * units.time / units.length;
 }
 
+/* Links and grains need the implicit step to stay stable against a light cloth. */
+static void plan_substeps(Scene *scene) {
+  const Vbd vbd = vbd_of(&scene->world);
+  VbdModel at_rest = *vbd.model;
+  at_rest.is_damped = at_rest.couples_hinges = false; /* which need arrays, and do not change a stiffness */
+  if (!at_rest.sweeps && !scene->spec->fills.count && !vbd.coupling.model->link_count)
+    scene->world.vbd.model.rest_substeps =
+        (int32_t)fmin(needed_substeps((Vbd){&at_rest, vbd.state}) + 2, INT32_MAX / 4);
+}
+
 /* Makes the cloths colliders for the grains. */
 static Status plan_skins(Scene *scene, Pool *pool, Error *error) {
   VbdModel *model = &scene->world.vbd.model;
@@ -199,5 +211,6 @@ Status plan_cloths(Scene *scene, Pool *pool, Error *error) {
   }
   colour_vertices(model, pool);
   set_solver(scene);
+  plan_substeps(scene);
   return scene->spec->fills.count ? plan_skins(scene, pool, error) : OK;
 }

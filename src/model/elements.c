@@ -170,7 +170,7 @@ static void add_wrinkles(VbdModel *model, const Surface *surface, int first_tria
   for (int t = 0; t < surface->triangle_count; t++) {
     const FlatTriangle flat = flat_triangle(surface, t, material.size);
     model->bucklings[first_triangle + t] = (Buckling){
-        flat.area * PI * PI * material.bend.shear * 2 / (flat.longest * flat.longest),
+        flat.area * PI * PI * material.bend.shear * 2 / (material.stiffening * flat.longest * flat.longest),
         flat.area * BUCKLED_SHARE * fmin(material.stretch.xx, material.stretch.yy), material.is_woven};
   }
 }

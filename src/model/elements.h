@@ -8,6 +8,7 @@ typedef struct {
   double density, vertex_mass; /* a vertex_mass that is not NaN overrides the density */
   double size;                 /* voxels per unit of the surface's coordinates */
   Moduli stretch, bend;
+  double stiffening; /* the factor by which damping has raised both */
   bool is_woven;
   int columns, rows; /* of a sheet; 0 for a mesh */
 } ClothMaterial;

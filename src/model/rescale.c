@@ -122,8 +122,9 @@ static void scale_cloth(Vbd vbd, double ratio) {
                                     scale(state->trends[v].change, ratio * ratio * ratio)};
     state->velocities[v] =
         add_scaled(scale(state->velocities[v], ratio), clamp_to_gravity(coupling, state->accelerations[v]),
-                   (1 / ratio - 1) / 2);
+                   state->substeps ? 0 : (1 / ratio - 1) / 2);
   }
+  state->substeps *= ratio > 1 ? 2 : 1; /* the cloth sets that of a shorter step itself */
   for (int c = 0; c < current_list(vbd)->count; c++) {
     ClothContact contact = contact_at(current_list(vbd), c);
     contact.normal_force *= ratio * ratio;

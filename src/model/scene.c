@@ -16,8 +16,8 @@ static void set_constants(Scene *scene, double stable_step) {
   MpmModel *mpm = &world->mpm.model;
   Units units = scene->units;
   narrow(coupling->gravity, scale(gravity_of(scene->spec), units.time * units.time / units.length));
-  coupling->weight = (float)length(widen(coupling->gravity));
-  mpm->uses_kahan_sum = ldexp(coupling->weight, 2 * scene->sampling.halvings) < 1e-5;
+  coupling->gravity_size = (float)length(widen(coupling->gravity));
+  mpm->uses_kahan_sum = ldexp(coupling->gravity_size, 2 * scene->sampling.halvings) < 1e-5;
   coupling->depth_limit = scene->spec->checks.depth / units.length;
   /* A little less, so that rounding cannot fail a feature of just that size. */
   const double feature = scene->spec->checks.feature;

@@ -18,11 +18,11 @@
 
 enum { MOST_FIBRES = 512, STACK_BYTES = 1 << 18, WARP = 32 };
 
-typedef enum { READY, AT_WARP, AT_TEAM, DONE } Progress;
+typedef enum { READY, AT_WARP, AT_TEAM, DONE } FibreState;
 
 typedef struct {
   jmp_buf context;
-  Progress progress;
+  FibreState progress;
   const char *file; /* of its last barrier */
   int line;
   bool condition;
@@ -58,7 +58,7 @@ static struct {
   uint64_t seed;
 } team;
 
-static void yield(Progress progress) {
+static void yield(FibreState progress) {
   team.fibres[fibre_rank].progress = progress;
   if (!_setjmp(team.fibres[fibre_rank].context))
     _longjmp(team.scheduler, 1);

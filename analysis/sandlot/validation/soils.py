@@ -36,7 +36,7 @@ from sandlot.validation.suite import (
 from sandlot.validation.tools import VOXEL, late_force, relative_change, where
 
 ANGLES = (25, 30, 33)
-FITTED = (3, 6, 14, 17, 25)  # the triaxial tests to which karlsruhe_fine_sand is fitted
+FITTED = (1, 5, 13, 21, 25)  # the triaxial tests to which karlsruhe_fine_sand is fitted
 STANDS = (
     0.1  # a layer that stands gains under this share of what a block would, at a slope 1 degree too steep
 )

@@ -3,7 +3,7 @@
  * line search. */
 #pragma once
 
-#include "kernels/cloth/descent.h"
+#include "kernels/cloth/gradient.h"
 #include "kernels/cloth/pace.h"
 
 enum { MAX_CG_ITERATIONS = 256, MAX_LINE_SEARCH_STEPS = 24 };

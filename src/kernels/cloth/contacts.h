@@ -16,6 +16,8 @@
 #define FOR_FEW(c, first, end) for (int c = (first), c##_end = (end); c < c##_end; c++)
 #endif
 
+#define CLOTH_TOUCH 1.001 /* of its thickness: cloth this near a body counts as touching it */
+
 /* The cloth's primitive, then what it touches. The order matters: cloth against cloth comes last. */
 typedef enum {
   CONTACT_PIN,

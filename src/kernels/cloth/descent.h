@@ -1,99 +1,8 @@
-/* The gradient of the incremental potential, and the sweep of vertex block descent (Chen et al. 2024) that
- * lowers the potential. A "residual norm" is the sum of each gradient's square over its mass. */
+/* The sweep of vertex block descent (Chen et al. 2024), which lowers the incremental potential. */
 #pragma once
 
-#include "kernels/cloth/links.h"
-
-#define SETTLING_DRAG 20.0 /* the drag rate times the duration of the settling */
-
-/* The stiffness that ties a vertex to its inertial position: mass / dt², with drag. */
-INLINE double vertex_inertia(Vbd vbd, ClothVertex properties) {
-  double drag = vbd.model->cloths[properties.cloth].drag +
-                (vbd.coupling.state->step < 0 ? SETTLING_DRAG / vbd.coupling.model->settle_steps : 0);
-  return properties.mass * (inertia_factor(vbd) + drag);
-}
-
-INLINE double inertia_of(Vbd vbd, int vertex) { return vertex_inertia(vbd, vbd.model->vertices[vertex]); }
-
-/* Sets the `trial` of each contact that has several vertices. A single-vertex contact's is computed by its
- * vertex, when needed. */
-INLINE void update_shared_trials(Vbd vbd) {
-  const ContactList *list = current_list(vbd);
-  set_link_displacements(vbd, vbd.state->positions);
-  if (!vbd.scratch->shared_count)
-    return;
-  TEAM_FOR (c, list->count)
-    if (CONTACT_FIELD(int32_t, list, c, vertex_count) > 1) {
-      ClothContact contact = contact_at(list, c);
-      contact.trial = contact_trial(vbd, &contact);
-      STORE_CONTACT(list, c, &contact, trial, trial);
-    }
-  team_sync();
-}
-
-/* What a vertex's solve reads first. A GPU issues these loads together, and waits once. */
-typedef struct {
-  Span span;
-  int first_entry;
-  double inertia;
-  Vec3 gradient; /* of the inertial term, and of the grains' springs */
-} VertexInputs;
-
-INLINE int entry_in(Vbd vbd, Span span, int i) {
-  return i < span.count ? current_list(vbd)->entries[span.first + i] : 0;
-}
-
-INLINE VertexInputs load_vertex_inputs(Vbd vbd, int vertex) {
-  Span span = current_list(vbd)->spans[vertex];
-  Vec3 target = vbd.scratch->inertial_positions[vertex];
-  ClothVertex properties = vbd.model->vertices[vertex];
-  VertexInputs inputs = {span, entry_in(vbd, span, 0), vertex_inertia(vbd, properties), splat(0)};
-  inputs.gradient =
-      add_grain_gradient(scale(subtract(vbd.state->positions[vertex], target), inputs.inertia), vbd, vertex);
-  return inputs;
-}
-
-/* Visits the vertex's contact entries by value, starting with the one already loaded. */
-#define FOR_INPUT_ENTRIES(entry, vbd, inputs)                            \
-  for (int i = 0, entry = (inputs).first_entry; i < (inputs).span.count; \
-       entry = entry_in(vbd, (inputs).span, ++i))
-
-/* Sets a vertex's gradient and the `trial` of its single-vertex contacts, and returns its term of the
- * residual norm. Needs compute_elastic_gradients and update_shared_trials at the present positions. */
-INLINE double compute_vertex_gradient(Vbd vbd, int vertex) {
-  Vec3 elastic_gradient = vbd.scratch->elastic_gradients[vertex];
-  VertexInputs inputs = load_vertex_inputs(vbd, vertex);
-  Vec3 gradient = add(inputs.gradient, elastic_gradient);
-  FOR_INPUT_ENTRIES (entry, vbd, inputs) {
-    if (is_single_vertex(vbd, entry)) {
-      ClothContact contact = single_vertex_contact(vbd, entry);
-      contact.trial = contact_trial(vbd, &contact);
-      STORE_CONTACT(current_list(vbd), entry >> 2, &contact, trial, trial);
-      gradient = add_scaled(gradient, contact.trial.force, -contact.weights[0]);
-    } else {
-      gradient = add_scaled(gradient, entry_contact(vbd, entry).trial.force, -entry_weight(vbd, entry));
-    }
-  }
-  vbd.scratch->gradients[vertex] = gradient;
-  return dot(gradient, gradient) / vbd.model->vertices[vertex].mass;
-}
-
-/* Sets the gradients and residuals of the links' DOFs, and returns their part of the residual norm. Needs
- * compute_vertex_gradient for every vertex. */
-STAGE double compute_dof_gradients(Vbd vbd, Totals *totals) {
-  sum_link_wrenches(vbd, totals, true);
-  TEAM_FOR (k, vbd.coupling.model->dof_count) {
-    Vec3 gradient = vec3(generalised_force(vbd, k, vbd.state->positions, 1, 1), 0, 0);
-    vbd.scratch->gradients[vbd.model->vertex_count + k] = gradient;
-    vbd.scratch->residuals[vbd.model->vertex_count + k] = scale(gradient, -1);
-  }
-  team_sync();
-  LANE_FOR (k, vbd.coupling.model->dof_count)
-    totals_add(
-        totals, k,
-        vec3(precondition_dof(vbd, k).x * vbd.scratch->residuals[vbd.model->vertex_count + k].x, 0, 0));
-  return totals_take(totals, vbd.coupling.model->dof_count).x;
-}
+#include "kernels/cloth/gradient.h"
+#include "kernels/parallel/warp.h"
 
 /* A contact with several vertices keeps the force that it had before the sweep, as in a Jacobi iteration. Its
  * stiffness is scaled up so that all its vertices can move at once without overshooting. */
@@ -107,8 +16,8 @@ INLINE LocalSystem add_contact(LocalSystem local, const ClothContact *contact, T
   return local;
 }
 
-/* One Newton step of one vertex. */
-INLINE void solve_vertex(Vbd vbd, int vertex) {
+/* A vertex's system without its elements. */
+INLINE LocalSystem inertia_and_contacts(Vbd vbd, int vertex) {
   VertexInputs inputs = load_vertex_inputs(vbd, vertex);
   LocalSystem local = {inputs.gradient,
                        add_grain_hessian(diagonal_tensor(splat(inputs.inertia)), vbd, vertex)};
@@ -120,32 +29,81 @@ INLINE void solve_vertex(Vbd vbd, int vertex) {
       ClothContact contact = entry_contact(vbd, entry);
       local = add_contact(local, &contact, contact.trial, entry_weight(vbd, entry));
     }
-  local = add_elements(local, vbd, vertex);
-  vbd.state->positions[vertex] =
-      subtract(vbd.state->positions[vertex], tensor_apply(tensor_inverse(local.hessian), local.gradient));
+  return local;
 }
 
-INLINE int vertex_in_order(Vbd vbd, int at) {
-  return vbd.model->by_colour[LESSER(at, vbd.model->vertex_count - 1)];
+INLINE Vec3 vector_of_partner(Vec3 v) { return vec3(of_partner(v.x), of_partner(v.y), of_partner(v.z)); }
+
+/* A vertex's system is the sum of two halves. So two lanes can share it, and get the bits that one would.
+ * `half` is this lane's, or -1 for both. */
+INLINE LocalSystem vertex_system(Vbd vbd, int vertex, int half) {
+  LocalSystem own = half < 1 ? inertia_and_contacts(vbd, vertex) : empty_system();
+  LocalSystem other = empty_system();
+  ROLLED
+  for (int first = GREATER(half, 0); first <= (half ? 1 : 0); first++) {
+    if (first > 0 && half < 0) {
+      other = own;
+      own = empty_system();
+    }
+    own = add_elements(own, vbd, vertex, first, 2);
+  }
+  if (half >= 0) {
+    meet_partner();
+    const Tensor rows = {vector_of_partner(own.hessian.x),
+                         vec3(0, of_partner(own.hessian.y.y), of_partner(own.hessian.y.z)),
+                         vec3(0, 0, of_partner(own.hessian.z.z))};
+    other.gradient = vector_of_partner(own.gradient);
+    other.hessian = rows; /* the upper triangle, which is all that tensor_inverse reads */
+  }
+  own.gradient = add(own.gradient, other.gradient);
+  own.hessian = tensor_add_scaled(own.hessian, other.hessian, 1);
+  return own;
 }
 
-/* Gauss-Seidel over the colours; the vertices of a colour are solved in parallel. Each thread loads its next
- * vertex's index before it solves the present one, to hide the latency. */
+/* The vertices of one colour. If they are few, two lanes share each, and whole warps take part. */
+typedef struct {
+  int start, count;
+  int sharing; /* 1 if they do, else 0 */
+} Colour;
+
+INLINE Colour colour_at(Vbd vbd, int index) {
+  const int32_t *starts = vbd.model->colour_starts + LESSER(index, vbd.model->colour_count - 1);
+  const int count = starts[1] - starts[0];
+  const Colour colour = {starts[0], count, HAS_PARTNERS && 2 * count <= team_size()};
+  return colour;
+}
+
+INLINE int lanes_of(Colour colour) {
+  return colour.sharing ? (2 * colour.count + WARP_LANES - 1) / WARP_LANES * WARP_LANES : colour.count;
+}
+
+INLINE int vertex_of_lane(Vbd vbd, Colour colour, int lane) {
+  return vbd.model->by_colour[colour.start + LESSER(lane >> colour.sharing, colour.count - 1)];
+}
+
+/* Gauss-Seidel over the colours; each vertex of a colour takes one Newton step, in parallel. Each thread
+ * loads its next vertex's index before it solves the present one, to hide the latency. */
 STAGE void sweep_vertices(Vbd vbd) {
   update_shared_trials(vbd);
   if (vbd.model->couples_hinges)
     couple_hinges(vbd);
-  int next = vertex_in_order(vbd, team_first());
-  for (int colour = 0; colour < vbd.model->colour_count; colour++) {
-    int end = vbd.model->colour_starts[colour + 1];
-    int start = vbd.model->colour_starts[colour];
-    if (start + team_first() >= end)
-      next = vertex_in_order(vbd, end + team_first());
-    TEAM_FOR (i, end - start) {
-      int vertex = next;
-      next = vertex_in_order(vbd, start + team_next(i) < end ? start + team_next(i) : end + team_first());
-      solve_vertex(vbd, vertex);
+  Colour colour = colour_at(vbd, 0);
+  int next = vertex_of_lane(vbd, colour, team_first());
+  for (int index = 0; index < vbd.model->colour_count; index++) {
+    const Colour after = colour_at(vbd, index + 1);
+    const int lanes = lanes_of(colour);
+    if (team_first() >= lanes)
+      next = vertex_of_lane(vbd, after, team_first());
+    TEAM_FOR (i, lanes) {
+      const int vertex = next;
+      next = team_next(i) < lanes ? vertex_of_lane(vbd, colour, team_next(i))
+                                  : vertex_of_lane(vbd, after, team_first());
+      const LocalSystem local = vertex_system(vbd, vertex, colour.sharing ? i % 2 : -1);
+      if (!colour.sharing || (i % 2 == 0 && i < 2 * colour.count))
+        vbd.state->positions[vertex] = subtract(vbd.state->positions[vertex],
+                                                tensor_apply(tensor_inverse(local.hessian), local.gradient));
     }
     team_sync();
+    colour = after;
   }
 }

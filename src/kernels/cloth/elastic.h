@@ -50,11 +50,15 @@ INLINE Sym2 stvk_stress(Vbd vbd, int index, Mat32 f) {
   return linear_stress(rest_state_of(vbd, index)->moduli, strain);
 }
 
-INLINE Sym2 membrane_stress(Vbd vbd, int index, Mat32 f) {
-  Sym2 linear = stvk_stress(vbd, index, f);
-  return vbd.model->wrinkles
+/* What a membrane's wrinkles leave of its linear stress. */
+INLINE Sym2 relieved_stress(Vbd vbd, int index, Sym2 linear) {
+  return vbd.model->wrinkles && may_buckle(&vbd.model->bucklings[index], linear)
              ? wrinkled_stress(&rest_state_of(vbd, index)->moduli, &vbd.model->bucklings[index], linear)
              : linear;
+}
+
+INLINE Sym2 membrane_stress(Vbd vbd, int index, Mat32 f) {
+  return relieved_stress(vbd, index, stvk_stress(vbd, index, f));
 }
 
 INLINE Mat32 mat32_times(Mat32 m, Sym2 p) {
@@ -218,6 +222,11 @@ typedef struct {
   Tensor hessian;
 } LocalSystem;
 
+INLINE LocalSystem empty_system(void) {
+  const LocalSystem zero = {splat(0), diagonal_tensor(splat(0))};
+  return zero;
+}
+
 INLINE LocalSystem add_membrane(LocalSystem local, Vbd vbd, int membrane, int corner) {
   Mat32 f = membrane_deformation(vbd, membrane, vbd.state->positions);
   Sym2 stress = membrane_stress(vbd, membrane, f);
@@ -242,14 +251,15 @@ INLINE LocalSystem add_hinge(LocalSystem local, Vbd vbd, int index, int corner) 
   return local;
 }
 
-INLINE LocalSystem add_elements(LocalSystem local, Vbd vbd, int vertex) {
+/* Adds every `stride`th of the vertex's membranes and hinges, from the `first` of each. */
+INLINE LocalSystem add_elements(LocalSystem local, Vbd vbd, int vertex, int first, int stride) {
   ClothVertex own = vbd.model->vertices[vertex];
   const uint32_t *corners = (const uint32_t *)vbd.model->corners + own.first_corner;
   UNROLL_BY_2
-  for (int i = 0; i < own.membrane_count; i++)
+  for (int i = first; i < own.membrane_count; i += stride)
     local = add_membrane(local, vbd, (int)(corners[i] / 4), (int)(corners[i] % 4));
   ROLLED
-  for (int i = own.membrane_count; i < own.corner_count; i++)
+  for (int i = own.membrane_count + first; i < own.corner_count; i += stride)
     local = add_hinge(local, vbd, (int)(corners[i] / 4) - vbd.model->membrane_count, (int)(corners[i] % 4));
   return local;
 }
@@ -257,9 +267,8 @@ INLINE LocalSystem add_elements(LocalSystem local, Vbd vbd, int vertex) {
 STAGE void compute_elastic_gradients(Vbd vbd) {
   if (vbd.model->couples_hinges)
     couple_hinges(vbd);
-  LocalSystem zero = {splat(0), diagonal_tensor(splat(0))};
   TEAM_FOR (v, vbd.model->vertex_count)
-    vbd.scratch->elastic_gradients[v] = add_elements(zero, vbd, v).gradient;
+    vbd.scratch->elastic_gradients[v] = add_elements(empty_system(), vbd, v, 0, 1).gradient;
   team_sync();
 }
 

@@ -96,6 +96,11 @@ OUTLINE void keep_contact(Vbd vbd, int entry) {
  * needed or not, if CCD has stopped it twice in this step or it bears a load in a late search. A new hit
  * always replaces it. */
 INLINE void list_contact(Vbd vbd, ClothContact *contact, bool is_hit, bool needed) {
+  if (vbd.scratch->search == VERIFYING_SEARCH) {
+    if (is_hit || contact->crossed)
+      team_fetch_add(&vbd.scratch->hits, 1);
+    return;
+  }
   int entry = previous_entry(vbd, contact);
   if (entry >= 0) {
     ClothContact previous = entry_contact(vbd, entry);
@@ -105,6 +110,7 @@ INLINE void list_contact(Vbd vbd, ClothContact *contact, bool is_hit, bool neede
       keep_contact(vbd, entry);
       return;
     }
+    needed |= vbd.state->substeps && vbd.scratch->search != FIRST_SEARCH;
     contact->is_updated = vbd.scratch->search != FIRST_SEARCH && previous.is_updated;
     contact->normal_force = previous.normal_force;
     contact->is_squeezed = previous.is_squeezed;
@@ -114,7 +120,7 @@ INLINE void list_contact(Vbd vbd, ClothContact *contact, bool is_hit, bool neede
     return;
   contact->ccd_hits += is_hit;
   if (is_hit)
-    team_fetch_add(&vbd.scratch->unverified_pairs, 1);
+    team_fetch_add(&vbd.scratch->hits, 1);
   append_contact(vbd, contact);
 }
 

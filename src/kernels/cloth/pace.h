@@ -6,6 +6,17 @@
 #include "kernels/cloth/links.h"
 #include "kernels/coupling/health.h"
 
+typedef enum { STEP_GOES_ON, STEP_TAKEN, STEP_LEFT /* given up, or diverged */ } Progress;
+
+/* How far a step has come. A step that has waited for the host resumes from the first two. */
+typedef struct {
+  ClothStage stage;
+  int sweep; /* with substeps, how often they were taken in vain */
+  bool must_search, is_converged;
+  bool is_easy;
+  int next_substeps;
+} Attempt;
+
 /* A step in which CG runs out of iterations so often is too long for the cloth's stiffness, and two halves
  * cost less. */
 enum { MOST_STALLS = 12 };
@@ -13,11 +24,15 @@ enum { MOST_STALLS = 12 };
 /* Work is counted in products of the Hessian with one vertex or contact. So much takes a core a few seconds,
  * and then the world waits for the host, even within a step, so that a run can stop. */
 #define WORK_BETWEEN_PAUSES 3e7
-enum { PRODUCTS_IN_A_SWEEP = 30 }; /* with its search and its dual update */
+enum {
+  PRODUCTS_IN_A_SWEEP = 30, /* with its search and its dual update */
+  PRODUCTS_IN_A_SUBSTEP = 3
+};
 
 /* One thread calls it. */
 INLINE void count_work(Vbd vbd, int products) {
   vbd.state->work += (double)products * (vbd.model->vertex_count + current_list(vbd)->count);
+  vbd.state->overdraft += vbd.state->substeps ? 0 : products;
 }
 
 /* The residual norm of an rms residual of so many weights. */

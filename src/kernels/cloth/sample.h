@@ -4,14 +4,12 @@
 #include "kernels/cloth/tally.h"
 #include "kernels/coupling/sampling.h"
 
-#define CLOTH_TOUCH 1.001 /* radii: a vertex this near a body counts as touching it */
-
-/* A step's velocity is that of its midpoint, so half a step of acceleration is added. */
 INLINE Vec3 sampled_velocity(Vbd vbd, int vertex) {
   return vbd.coupling.state->step == 0
              ? cloth_of(vbd, vertex)->velocity
              : add_scaled(vbd.state->velocities[vertex],
-                          clamp_to_gravity(vbd.coupling, vbd.state->accelerations[vertex]), 0.5);
+                          clamp_to_gravity(vbd.coupling, vbd.state->accelerations[vertex]),
+                          velocity_lag(vbd.state->substeps));
 }
 
 INLINE void sample_vertex_contacts(Vbd vbd, int vertex) {

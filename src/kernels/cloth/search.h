@@ -12,8 +12,9 @@
 STAGE bool search_contacts(Vbd vbd, Totals *totals, SearchKind search) {
   VbdScratch *scratch = vbd.scratch;
   if (team_rank() == 0) {
-    scratch->contacts_wanted = scratch->entries_allocated = scratch->shared_count = scratch->near_pairs =
-        scratch->unverified_pairs = 0;
+    scratch->shared_count = search == VERIFYING_SEARCH ? scratch->shared_count : 0;
+    scratch->contacts_wanted = scratch->entries_allocated = scratch->near_pairs = scratch->unverified_pairs =
+        scratch->hits = 0;
     scratch->search = search;
   }
   TEAM_FOR (v, vbd.model->vertex_count) {
@@ -33,6 +34,8 @@ STAGE bool search_contacts(Vbd vbd, Totals *totals, SearchKind search) {
     if (!collide_vertices(vbd, part))
       collide_faces(vbd, part);
   team_sync();
+  if (search == VERIFYING_SEARCH)
+    return true;
   if (scratch->contacts_wanted > vbd.state->contact_capacity)
     return false;
   TEAM_FOR (v, may_self_collide && !scratch->near_pairs ? vbd.model->vertex_count : 0)

@@ -61,15 +61,89 @@ INLINE uint32_t tests_between(Membrane first, Membrane second) {
   return tests;
 }
 
-/* Advances the walk to the next triangle after `own` that is near it and has tests with it. Returns those
- * tests, or 0 at the end. */
-INLINE uint32_t next_neighbour(Vbd vbd, int own, TreeWalk *walk) {
+/* Advances the walk to the next triangle after `least` that is near `own` and has tests with it. Returns
+ * those tests, or 0 at the end. */
+INLINE uint32_t next_neighbour(Vbd vbd, int own, int least, TreeWalk *walk) {
   const BoxTree tree = triangle_tree(vbd);
   const Bounds bounds = item_boxes(tree)[own];
   uint32_t tests = 0;
-  while (!tests && next_item(tree, bounds, own, walk))
+  while (!tests && next_item(tree, bounds, least, walk))
     tests = tests_between(vbd.model->membranes[own], vbd.model->membranes[walk->at]);
   return tests;
+}
+
+/* Bit 3 d + c stands for corner c of one triangle and corner d of another. Returns the tests all of whose
+ * pairs of corners are among these. */
+INLINE uint32_t tests_within(uint32_t pairs) {
+  const uint32_t of_first = pairs & pairs >> 3 & pairs >> 6 & 7;
+  const uint32_t along_first = pairs & ((pairs >> 1 & 0333) | (pairs << 2 & 0444));
+  const uint32_t of_second = along_first & along_first >> 1;
+  const uint32_t edges = along_first & (along_first >> 3 | along_first << 6) & 0777;
+  return of_first | (of_second & 1) << 3 | (of_second & 010) << 1 | (of_second & 0100) >> 1 |
+         edges << VERTEX_FACE_TESTS;
+}
+
+/* Two triangles: each corner's offset from the first corner, at the step's start and at its end. */
+typedef struct {
+  Vec3 from[6], to[6];
+  double
+      margins[9]; /* squared, for each pair of corners: a bound on the contact margin of their primitives */
+} TrianglePair;
+
+INLINE TrianglePair triangle_pair(Vbd vbd, Membrane first, Membrane second) {
+  TrianglePair pair;
+  UNROLL
+  for (int i = 0; i < 6; i++) {
+    const int vertex = i < 3 ? first.corners[i] : second.corners[i - 3];
+    pair.from[i] = subtract(vbd.state->starts[vertex], vbd.state->starts[first.corners[0]]);
+    pair.to[i] = subtract(vbd.state->positions[vertex], vbd.state->positions[first.corners[0]]);
+  }
+  const Cloth *own = cloth_of(vbd, first.corners[0]);
+  const Cloth *other = cloth_of(vbd, second.corners[0]);
+  const double thickness = own->radius + other->radius;
+  UNROLL
+  for (int ij = 0; ij < 9; ij++) {
+    const Vec3 rest = subtract(vbd.model->rest_positions[first.corners[ij % 3]],
+                               vbd.model->rest_positions[second.corners[ij / 3]]);
+    const double limit = own == other ? NEIGHBOUR_SHARE * NEIGHBOUR_SHARE * dot(rest, rest) : INFINITY;
+    pair.margins[ij] = CONTACT_MARGIN * CONTACT_MARGIN * LESSER(thickness * thickness, limit);
+  }
+  return pair;
+}
+
+/* The tests whose primitives stay further apart than the contact margin, along an axis from the first
+ * triangle to the second. */
+INLINE uint32_t tests_parted_by(const TrianglePair *pair, Vec3 axis) {
+  double from[6];
+  double to[6];
+  UNROLL
+  for (int i = 0; i < 6; i++) {
+    from[i] = dot(pair->from[i], axis);
+    to[i] = dot(pair->to[i], axis);
+  }
+  uint32_t parted = 0;
+  UNROLL
+  for (int ij = 0; ij < 9; ij++) {
+    const double gap = LESSER(from[3 + ij / 3] - from[ij % 3], to[3 + ij / 3] - to[ij % 3]);
+    parted |= (uint32_t)(gap * fabs(gap) > pair->margins[ij] * dot(axis, axis)) << ij;
+  }
+  return tests_within(parted);
+}
+
+/* As next_neighbour, but without the tests that the line between the centroids or the normal rules out. */
+INLINE uint32_t next_near_pair(Vbd vbd, int own, int least, TreeWalk *walk) {
+  for (uint32_t tests; (tests = next_neighbour(vbd, own, least, walk)) != 0;) {
+    const TrianglePair pair = triangle_pair(vbd, vbd.model->membranes[own], vbd.model->membranes[walk->at]);
+    const Vec3 across =
+        subtract(add(add(pair.from[3], pair.from[4]), pair.from[5]), add(pair.from[1], pair.from[2]));
+    tests &= ~tests_parted_by(&pair, across);
+    const Vec3 normal = cross(pair.from[1], pair.from[2]);
+    if (tests)
+      tests &= ~tests_parted_by(&pair, scale(normal, dot(normal, across)));
+    if (tests)
+      return tests;
+  }
+  return 0;
 }
 
 /* The vertices of a pair's first primitive, then those of its second. */
@@ -144,8 +218,16 @@ INLINE void collide_if_near(Vbd vbd, CcdKind kind, PairVertices vertices, uint64
     return;
   CcdPair pair = pair_of(kind, vertices, vbd.state->starts, vbd.state->positions);
   Proximity start = simplex_proximity(&pair, 0);
-  double margin =
-      CONTACT_MARGIN * (cloth_of(vbd, vertices.at[0])->radius + cloth_of(vbd, vertices.at[3])->radius);
+  const Cloth *first = cloth_of(vbd, vertices.at[0]);
+  const Cloth *second = cloth_of(vbd, vertices.at[3]);
+  Vec3 rest = splat(0); /* between the points that are now nearest, so at least the distance at rest */
+  UNROLL
+  for (int i = 1; i < 4; i++)
+    rest = add_scaled(
+        rest, subtract(vbd.model->rest_positions[vertices.at[i]], vbd.model->rest_positions[vertices.at[0]]),
+        start.weights[i]);
+  const double limit = first == second ? NEIGHBOUR_SHARE * length(rest) : INFINITY;
+  const double margin = CONTACT_MARGIN * LESSER(first->radius + second->radius, limit);
   if (!(start.distance > margin && convex_safe_time(&pair, &start, margin) > 1))
     collide_cloth_pair(vbd, kind, vertices, key);
 }
@@ -196,6 +278,12 @@ INLINE bool stays_clear(Vbd vbd) {
   return !team_any(changed);
 }
 
+INLINE bool has_unverified_corner(Vbd vbd, int triangle) {
+  const int32_t *corners = vbd.model->membranes[triangle].corners;
+  return vbd.scratch->unverified[corners[0]] || vbd.scratch->unverified[corners[1]] ||
+         vbd.scratch->unverified[corners[2]];
+}
+
 STAGE void search_self_collisions(Vbd vbd, Totals *totals) {
   LANE_FOR (v, vbd.model->vertex_count)
     totals_add(totals, v, subtract(vbd.state->positions[v], vbd.state->starts[v]));
@@ -203,8 +291,11 @@ STAGE void search_self_collisions(Vbd vbd, Totals *totals) {
   refit_bvh(vbd, drift);
   for (int own = team_first(); warp_first_item(own) < vbd.model->triangle_count; own = team_next(own)) {
     const int valid = LESSER(own, vbd.model->triangle_count - 1);
-    TreeWalk walk = {own < vbd.model->triangle_count, 0, 0};
-    for (uint32_t tests; warp_any_sync((tests = next_neighbour(vbd, valid, &walk)) != 0);)
+    const bool verifies = vbd.scratch->search == VERIFYING_SEARCH;
+    TreeWalk walk = walk_after(triangle_tree(vbd), valid);
+    walk.box = own != valid ? 0 : verifies ? has_unverified_corner(vbd, own) : walk.box;
+    for (uint32_t tests;
+         warp_any_sync((tests = next_near_pair(vbd, valid, verifies ? -1 : own, &walk)) != 0);)
       collide_triangle_pair(vbd, own, walk.at, tests, drift);
   }
 }

@@ -86,8 +86,6 @@ INLINE bool may_buckle(const Buckling *buckling, Sym2 linear) {
 }
 
 OUTLINE Sym2 wrinkled_stress(const Moduli *moduli, const Buckling *buckling, Sym2 linear) {
-  if (!may_buckle(buckling, linear))
-    return linear;
   const Wrinkles wrinkles = wrinkles_of(*moduli, *buckling, linear);
   return buckling->is_woven
              ? wrinkles.stress

@@ -1,7 +1,7 @@
 /* What a cloth step adds to the open sample: contact impulses, the residual, penetration and tunnelling. */
 #pragma once
 
-#include "kernels/cloth/descent.h"
+#include "kernels/cloth/gradient.h"
 #include "kernels/coupling/health.h"
 
 INLINE ClothSample *open_cloth_samples(Vbd vbd) {
@@ -27,7 +27,7 @@ INLINE void tally_body(Vbd vbd, Totals *totals, int body, int cloth) {
       Vec3 sum = splat(0);
       FOR_OWN_CONTACTS (contact, vbd, vbd.model->cloths[cloth].first + i)
         if (contact->body == body)
-          sum = add(sum, term == 0   ? vec3(contact->normal_force, 1, 0)
+          sum = add(sum, term == 0   ? vec3(dot(contact->trial.force, contact->normal), 1, 0)
                          : term == 1 ? contact->trial.force
                                      : cross(subtract(contact->anchor, origin), contact->trial.force));
       totals_add(totals, i, sum);
@@ -44,8 +44,8 @@ INLINE void tally_body(Vbd vbd, Totals *totals, int body, int cloth) {
   sample->angular_impulse = subtract(sample->angular_impulse, sums[2]);
 }
 
-/* Also sets the links' loads for the next step. Call it right after a dual update, when the trial forces
- * equal the multipliers. Forces are not recorded while the world settles. */
+/* Also sets the links' loads for the next step. The trial forces must be the step's mean forces, as they are
+ * right after a dual update. Forces are not recorded while the world settles. */
 STAGE void tally_forces(Vbd vbd, Totals *totals, bool converged) {
   const Coupling coupling = vbd.coupling;
   if (coupling.state->step < 0)
@@ -59,7 +59,7 @@ STAGE void tally_forces(Vbd vbd, Totals *totals, bool converged) {
     const Cloth *cloth = &vbd.model->cloths[c];
     for (int body = 0; body < coupling.model->body_count; body++)
       tally_body(vbd, totals, body, c);
-    if (converged && (coupling.state->step + 1) % coupling.model->steps_per_sample)
+    if (vbd.state->substeps || (converged && (coupling.state->step + 1) % coupling.model->steps_per_sample))
       continue;
     LANE_FOR (i, cloth->count) {
       Vec3 residual = vbd.scratch->gradients[cloth->first + i];

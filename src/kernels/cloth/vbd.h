@@ -93,6 +93,21 @@ typedef struct {
   Vec3 change; /* of that mean, in the last step */
 } ForceTrend;
 
+/* A contact during substeps; see springs.h. What an open one needs comes first. */
+typedef struct {
+  PAIRED int32_t vertices[4];
+  double weights[4];
+  Vec3 normal, velocity; /* of its plane */
+  double overlap;        /* negative while it is open */
+  double soft_overlap;
+  bool is_stop, is_loaded;
+  Vec3 force;
+  double stiffness, friction;
+  Vec3 shear; /* the force of its tangential spring */
+  Vec3 impulse;
+  double jump; /* how far its plane lay from the last step's */
+} ClothSpring;
+
 typedef struct {
   Bounds box;
   int32_t cloth, body; /* body -1 is the world */
@@ -116,8 +131,9 @@ typedef struct {
 typedef enum { CLOTH_IDLE, CLOTH_SOLVING, CLOTH_CHECKING } ClothStage;
 
 /* The first collision search of a step resets the contacts' counters. A late one freezes the planes of loaded
- * contacts, so that the solver can converge. */
-typedef enum { FIRST_SEARCH, FURTHER_SEARCH, LATE_SEARCH } SearchKind;
+ * contacts, so that the solver can converge. A verifying one lists nothing: it counts the hits of the
+ * unverified vertices. */
+typedef enum { FIRST_SEARCH, FURTHER_SEARCH, LATE_SEARCH, VERIFYING_SEARCH } SearchKind;
 
 enum { TRIANGLES_IN_A_LEAF = 4 };
 
@@ -152,6 +168,9 @@ enum { SMALL_CLOTH = 100, HUGE_CLOTH = 2000 };
   /* the positions at a search that found no cloth near other cloth */ \
   ARRAY(Vec3, clear_positions, vbd.model->vertex_count, "fabric.cleared") \
   ARRAY(Attachment, attachments, vbd.model->vertex_count, "fabric.holds") \
+  /* in substeps: each element's strain or angle, smoothed over a step */ \
+  ARRAY(Sym2, lagged_strains, if_substeps(vbd, vbd.model->membrane_count), "fabric.lagged_strains") \
+  ARRAY(double, lagged_angles, if_substeps(vbd, vbd.model->hinge_count), "fabric.lagged_angles") \
   PAIR(ContactList, lists, VBD_CONTACT_LIST, "fabric.lists") /* a search fills the other one */ \
   /* (sample, cloth) */ \
   ARRAY(ClothSample, samples, (size_t)vbd.coupling.model->sample_count * vbd.model->cloth_count, \
@@ -163,6 +182,8 @@ enum { SMALL_CLOTH = 100, HUGE_CLOTH = 2000 };
   VALUE(int32_t, stage, "fabric.stage") \
   VALUE(int32_t, sweep, "fabric.sweep") \
   VALUE(int32_t, stalls, "fabric.stalls") /* how often CG has run out of iterations in this step */ \
+  VALUE(int32_t, substeps, "fabric.substeps") /* in a step; 0 while the steps are implicit */ \
+  VALUE(double, overdraft, "fabric.overdraft") /* see method.h */ \
   VALUE(double, work, "fabric.work") /* since it last paused for that; see pace.h */ \
   VALUE(bool, has_clear_positions, "fabric.is_clear") /* whether clear_positions is valid */
 
@@ -182,6 +203,14 @@ enum { SMALL_CLOTH = 100, HUGE_CLOTH = 2000 };
   ARRAY(double, hinge_shifts, vbd.model->couples_hinges * vbd.model->hinge_count) \
   /* the BVH's boxes, numbered as in geometry/bvh.h, then each triangle's box */ \
   ARRAY(Bounds, boxes, 2 * vbd.model->leaf_count + vbd.model->triangle_count) \
+  /* for substeps */ \
+  ARRAY(Vec3, substep_velocities, if_substeps(vbd, vbd.model->vertex_count)) \
+  ARRAY(Sym2, running_strains, if_substeps(vbd, vbd.model->membrane_count)) /* the lagged ones, until accepted */ \
+  ARRAY(double, running_angles, if_substeps(vbd, vbd.model->hinge_count)) \
+  ARRAY(double, spring_mobilities, if_substeps(vbd, vbd.model->vertex_count)) \
+  ARRAY(ClothSpring, springs, if_substeps(vbd, vbd.state->contact_capacity)) \
+  ARRAY(bool, unverified, if_substeps(vbd, vbd.model->vertex_count)) \
+  ARRAY(uint32_t, props, if_substeps(vbd, 2 * vbd.model->vertex_count)) /* see jam.h */ \
   /* for a league's Totals */ \
   ARRAY(Vec3, totals, vbd.model->vertex_count > SMALL_CLOTH ? TOTAL_LANES + most_terms(vbd) : 0) \
   /* The rest is for the conjugate gradients of coarse.h. */ \
@@ -204,6 +233,7 @@ typedef struct {
   int32_t rest_state_count, corner_count, colour_count, leaf_count;
   int32_t first_matter, first_point; /* the coupling's numbers for the first cloth and vertex */
   int32_t sweeps;                    /* per step; 0 to sweep until the residual is under the tolerance */
+  int32_t rest_substeps; /* how many a step needs in the rest shape; 0 if the cloth may take none */
   bool has_barrier, is_damped, couples_hinges, wrinkles, meets_grains;
   double stiffness;      /* of the contact law */
   double mass;           /* of all the cloth */
@@ -224,7 +254,8 @@ typedef struct {
   int32_t search; /* a SearchKind */
   int32_t contacts_wanted, entries_allocated;
   int32_t near_pairs;       /* of cloth and cloth, within the contact margin */
-  int32_t unverified_pairs; /* stopped by CCD, or near without a contact; the final paths then need a check */
+  int32_t hits;             /* pairs that CCD stopped */
+  int32_t unverified_pairs; /* near, but without a contact. With either, the final paths need a check. */
   int32_t shared_count;     /* contacts that have several vertices */
 } VbdScratch;
 
@@ -239,6 +270,11 @@ typedef struct {
 INLINE int unknown_capacity(Vbd vbd) {
   return vbd.model->cloth_count ? vbd.model->vertex_count + vbd.coupling.model->dof_count : 0;
 }
+
+INLINE int if_substeps(Vbd vbd, int count) { return vbd.model->rest_substeps ? count : 0; }
+
+/* The steps by which `velocities` lag behind `starts`. */
+INLINE double velocity_lag(int substeps) { return 0.5 / GREATER(substeps, 1); }
 
 INLINE int most_terms(Vbd vbd) {
   return GREATER(unknown_capacity(vbd), GREATER(vbd.model->membrane_count, vbd.model->hinge_count));

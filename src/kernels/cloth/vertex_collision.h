@@ -6,6 +6,7 @@
 #include "kernels/coupling/colliders.h"
 
 #define FACE_THICKNESS 0.5 /* of the radius: what edges and faces keep from a part */
+#define SMOOTH_TURN 0.9    /* the least cosine between two normals of one smooth surface */
 
 /* A vertex or a triangle of cloth, at the step's start and at the present iterate, in a part's frame. */
 typedef struct {
@@ -48,6 +49,17 @@ INLINE double face_margin(Vbd vbd, const ClothSimplex *simplex) {
   return CONTACT_MARGIN * (cloth_of(vbd, simplex->vertices[0])->radius * FACE_THICKNESS);
 }
 
+/* Substeps keep one normal through the step. With that of its end, cloth would gain energy as it slid over a
+ * drum, so there a contact that lasts has the mean. */
+INLINE Vec3 part_normal(Vbd vbd, const ClothSimplex *simplex, const CcdResult *ccd) {
+  const int step = vbd.coupling.state->step;
+  const Vec3 end = direction_out_of(&part_frames_at(vbd.coupling, step + 1)[simplex->part], ccd->end.normal);
+  if (!vbd.state->substeps || ccd->is_hit || ccd->start.distance > CLOTH_TOUCH * part_thickness(vbd, simplex))
+    return end;
+  const Vec3 start = direction_out_of(&part_frames_at(vbd.coupling, step)[simplex->part], ccd->start.normal);
+  return dot(start, end) > SMOOTH_TURN ? normalised(add(start, end)) : end;
+}
+
 /* The cloth's points come first in the pair, except that a face follows the part's point. They are the
  * simplex's vertices from `corner` on. */
 INLINE void list_part_contact(Vbd vbd, const ClothSimplex *simplex, int corner, const CcdPair *pair,
@@ -69,7 +81,7 @@ INLINE void list_part_contact(Vbd vbd, const ClothSimplex *simplex, int corner, 
     start = add_scaled(start, is_face ? pair->from[1 + c] : pair->from[c], contact.weights[c]);
     is_at_vertex |= contact.weights[c] == 1 && simplex->count > 1;
   }
-  contact.normal = scale(direction_out_of(frame, at->normal), is_face ? -1 : 1);
+  contact.normal = scale(part_normal(vbd, simplex, ccd), is_face ? -1 : 1);
   set_anchor(vbd, &contact, point_out_of(frame, start));
   set_gap(vbd, &contact, final_distance(pair, at));
   if (!is_at_vertex) /* a vertex has its own, thicker contact */

@@ -172,8 +172,8 @@ typedef struct {
   int32_t sample_count, steps_per_sample, samples_per_frame; /* samples_per_frame is 0 without frames */
   int32_t settle_steps;                                      /* taken before step 0 */
   int32_t most_halvings;
-  float gravity[3], weight; /* the second is its length */
-  int32_t periods[3];       /* of the grid, or 0 along an axis that does not wrap round */
+  float gravity[3], gravity_size;
+  int32_t periods[3]; /* of the grid, or 0 along an axis that does not wrap round */
   bool is_periodic;
   bool has_meshes;     /* among all the parts */
   bool corrects_links; /* whether the links' step is only a prediction, which the cloth corrects */

@@ -21,6 +21,6 @@ INLINE bool sample_is_last(Coupling coupling) {
 /* Caps an acceleration at gravity's magnitude. A sample extrapolates an implicit step's velocity to its own
  * time, and must not extrapolate an impact. */
 INLINE Vec3 clamp_to_gravity(Coupling coupling, Vec3 acceleration) {
-  double limit = coupling.model->weight;
+  double limit = coupling.model->gravity_size;
   return length(acceleration) > limit ? scale(normalised(acceleration), limit) : acceleration;
 }

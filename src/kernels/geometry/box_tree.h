@@ -40,6 +40,12 @@ typedef struct {
   int box, at, end;
 } TreeWalk;
 
+/* One that leaves out the leaves before an item's. */
+INLINE TreeWalk walk_after(BoxTree tree, int item) {
+  const TreeWalk walk = {tree.leaf_count + (int)((int64_t)item * tree.leaf_count / tree.item_count), 0, 0};
+  return walk;
+}
+
 /* Advances `at` to the next item after `least` whose box overlaps `bounds`. Returns false at the end. */
 INLINE bool next_item(BoxTree tree, Bounds bounds, int least, TreeWalk *walk) {
   for (;;) {

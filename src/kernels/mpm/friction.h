@@ -34,7 +34,7 @@ INLINE Triple friction_law(Triple normal, Triple velocity, float limit, float so
 INLINE Triple rolling_resistance(Coupling coupling, Triple normal, Triple shearing, float friction,
                                  float load, float softness, float spring[3]) {
   const float radius = (float)GRAIN_RADIUS;
-  const float limit = LESSER(friction, 1.0F) * LESSER(load, THIN_LAYER * coupling.model->weight);
+  const float limit = LESSER(friction, 1.0F) * LESSER(load, THIN_LAYER * coupling.model->gravity_size);
   return triple_scale(radius, friction_law(normal, triple_scale(radius, shearing),
                                            ROLLING_ARM / radius * limit, softness, spring));
 }

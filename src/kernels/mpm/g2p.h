@@ -67,10 +67,6 @@ INLINE Affine g2p(const Channel *velocities, const Stencil *stencil) {
                                  : interpolate(&uncut, velocities, NULL, NULL);
 }
 
-INLINE float weighted_sum(const float weights[3], const float values[3]) {
-  return fmaf(weights[0], values[0], fmaf(weights[1], values[1], weights[2] * values[2]));
-}
-
 /* The trace of that gradient, from the shared-memory tile or the lane's copy, for half of the work. */
 INLINE float interpolate_divergence(const Stencil *stencil, const Channel *velocities) {
   const float(*w)[3] = stencil->weights;
@@ -94,10 +90,13 @@ INLINE float interpolate_divergence(const Stencil *stencil, const Channel *veloc
       }
       UNROLL
       for (int c = 0; c < 3; c++)
-        rows[c][j] = weighted_sum(c == 0 ? slopes[0] : w[0], nodes[c]);
+        rows[c][j] = triple_dot(triple_of(c == 0 ? slopes[0] : w[0]), triple_of(nodes[c]));
     }
-    divergence = fmaf(one_of(w[2], k), weighted_sum(w[1], rows[0]) + weighted_sum(slopes[1], rows[1]),
-                      fmaf(one_of(slopes[2], k), weighted_sum(w[1], rows[2]), divergence));
+    divergence =
+        fmaf(one_of(w[2], k),
+             triple_dot(triple_of(w[1]), triple_of(rows[0])) +
+                 triple_dot(triple_of(slopes[1]), triple_of(rows[1])),
+             fmaf(one_of(slopes[2], k), triple_dot(triple_of(w[1]), triple_of(rows[2])), divergence));
   }
   return divergence;
 }

@@ -214,7 +214,7 @@ INLINE void load_volumes(Channel *volumes, int32_t *node_sums, const Tile *tile)
  * the sand at a tool, and jam it in a slot, so all but one level waits until the grain is unloaded. In a
  * slit, packing drifts too fast to wait. */
 INLINE float relief_of(Mpm mpm, const MaterialBase *base, const Strain *strain) {
-  const float limit = RELIEF_DEPTH * base->mass * mpm.coupling.model->weight;
+  const float limit = RELIEF_DEPTH * base->mass * mpm.coupling.model->gravity_size;
   const float pressure = pressure_of(base, strain);
   return pressure <= 0 ? 1 : pressure < limit ? 1 - pressure / limit : 0;
 }

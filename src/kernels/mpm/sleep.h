@@ -35,7 +35,7 @@ INLINE const TileRest *rest_before(Mpm mpm, const Tile *tile) {
 /* Sums over a tile's grains, into `gauges`. It ends with a team_sync. */
 INLINE void read_gauges(Mpm mpm, const Tile *tile, int64_t gauges[GAUGES]) {
   const Layout *layout = next_layout(mpm);
-  const float gravity = mpm.coupling.model->weight;
+  const float gravity = mpm.coupling.model->gravity_size;
   int64_t sums[GAUGES] = {0};
   TEAM_FOR (i, tile->count) {
     const int grain = tile->first + i;

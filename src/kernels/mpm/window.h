@@ -94,7 +94,7 @@ INLINE void plan_next_step(Mpm mpm) {
   double force = peak_value(scratch->largest_force);
   double speed = sqrt(peak_value(scratch->largest_speed));
   state->force_scale = fixed_point_scale(force);
-  state->momentum_scale = fixed_point_scale(0.5 * speed + force + coupling.model->weight);
+  state->momentum_scale = fixed_point_scale(0.5 * speed + force + coupling.model->gravity_size);
   double travel = surface_travel(mpm, step + 1);
   if (!(travel < SPEED_LIMIT))
     atomic_max64(&coupling.state->divergence, FAULT_SPEED);

@@ -32,6 +32,17 @@ INLINE bool warp_any_sync(bool condition) {
 #endif
 }
 
+/* An even lane and the next are partners. All 32 threads must call these, and only a GPU has any. */
+#ifdef __CUDA_ARCH__
+enum { HAS_PARTNERS = 1 };
+INLINE void meet_partner(void) { __syncwarp(); }
+INLINE double of_partner(double value) { return __shfl_xor_sync(~0U, value, 1); }
+#else
+enum { HAS_PARTNERS = 0 };
+INLINE void meet_partner(void) {}
+INLINE double of_partner(double value) { return value; }
+#endif
+
 /* Dynamic scheduling within a team: each warp takes 32 items at a time, so none waits long for a slow warp. A
  * thread's first item is its team_rank. */
 typedef struct {

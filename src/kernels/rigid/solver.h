@@ -234,8 +234,8 @@ INLINE bool start_solve(Solve *solve, bool recovers) {
   GROUP_FOR (solve->group, row, solve->island->unknown_count)
     rigid.state->joint_velocities[dof_of(solve, row)] = rigid.scratch->start_velocities[dof_of(solve, row)];
   const Partial all = group_reduce(solve->group, solve->term_partials, solve->island->term_count);
-  solve->speed =
-      rigid.coupling.model->weight + all.peaks[0] + 1e-6 * double_from_bits(rigid.scratch->fastest) + 1e-12;
+  solve->speed = rigid.coupling.model->gravity_size + all.peaks[0] +
+                 1e-6 * double_from_bits(rigid.scratch->fastest) + 1e-12;
   solve->penalty = USUAL_PENALTY;
   return all.sums[0] > 0;
 }

@@ -1,0 +1,173 @@
+/* Contact within the substeps of substeps.h. A vertex stops at a body or a pin, by the contact law. A contact
+ * of several vertices is a spring and a damper, as stiff as the substep allows, with Coulomb friction. */
+#pragma once
+
+#include "kernels/cloth/gradient.h"
+
+/* All the springs of a vertex together have this share of its mass / substep². They are soft, so that a
+ * damper of so many substeps is stable and leaves no bounce. Past an overlap, which is a share of the
+ * thickness, they are so many times stiffer. */
+#define SPRING_SHARE 0.025
+#define SPRING_DAMPING 18.0
+#define SOFT_OVERLAP 0.02
+#define HARDENING 16.0
+
+enum { STOP_ROUNDS = 4 }; /* of Gauss-Seidel, for a vertex with several stops */
+
+/* The contact law's overlap for a unit of force, at the contact's last force. */
+INLINE double law_compliance(Vbd vbd, const ClothContact *contact) {
+  const double load = contact->normal_force / (vbd.model->stiffness * contact->thickness);
+  return (vbd.model->has_barrier && load > 1e-6 ? (1 - exponential(-load)) / load : 1) / vbd.model->stiffness;
+}
+
+/* A spring's force over its first stiffness. */
+INLINE double hardened_overlap(const ClothSpring *spring) {
+  return fma(HARDENING, GREATER(spring->overlap - spring->soft_overlap, 0.0), spring->overlap);
+}
+
+/* A search finds each plane anew, and a jump in it must not kick the cloth. So a spring starts with the force
+ * that it had, and its plane moves into place through the step. */
+INLINE ClothSpring spring_of(Vbd vbd, const ClothContact *contact, double substep) {
+  ClothSpring spring = {{0, 0, 0, 0}, {0, 0, 0, 0}, contact->normal, contact->anchor};
+  double mobility = 0;
+  Vec3 velocity = splat(0);
+  UNROLL
+  for (int c = 0; c < 4; c++) {
+    const int vertex = spring.vertices[c] =
+        c < contact->vertex_count ? contact->vertices[c] : contact->vertices[0];
+    const double weight = spring.weights[c] = c < contact->vertex_count ? contact->weights[c] : 0;
+    spring.velocity = add_scaled(spring.velocity, vbd.state->starts[vertex], -weight);
+    velocity = add_scaled(velocity, vbd.state->velocities[vertex], weight);
+    mobility += fabs(weight) * vbd.scratch->spring_mobilities[vertex];
+  }
+  spring.is_stop = contact->vertex_count == 1;
+  spring.is_loaded = true;
+  spring.friction = kind_of_contact(contact) == CONTACT_PIN ? INFINITY : contact->friction;
+  spring.stiffness =
+      1 / (law_compliance(vbd, contact) + (spring.is_stop ? 0 : mobility * substep * substep / SPRING_SHARE));
+  spring.soft_overlap = spring.is_stop ? INFINITY : SOFT_OVERLAP * contact->thickness;
+  const double lag = spring.is_stop ? 0 : substep; /* load_spring starts by following the last substep */
+  const double overlap = fma(lag, dot(subtract(velocity, spring.velocity), contact->normal), -contact->gap);
+  const double kept =
+      contact->normal_force > 0 ? contact->normal_force / spring.stiffness : LESSER(overlap, 0.0);
+  spring.overlap = kept - GREATER(kept - spring.soft_overlap, 0.0) * (HARDENING / (1 + HARDENING));
+  spring.jump = overlap - spring.overlap;
+  spring.velocity = add_scaled(spring.velocity, contact->normal, spring.jump);
+  spring.shear = contact->tangent_force;
+  spring.force = add_scaled(contact->tangent_force, contact->normal, contact->normal_force);
+  return spring;
+}
+
+/* The springs of a vertex share its mass, by their weights (Tonge, Benevolenski and Voroshilov 2012). */
+INLINE void start_springs(Vbd vbd, double substep) {
+  TEAM_FOR (v, vbd.model->vertex_count) {
+    double shares = 0;
+    FOR_ENTRIES (entry, vbd, v)
+      shares += is_single_vertex(vbd, *entry) ? 0 : fabs(entry_weight(vbd, *entry));
+    vbd.scratch->spring_mobilities[v] = shares / vbd.model->vertices[v].mass;
+  }
+  team_sync();
+  TEAM_FOR (c, current_list(vbd)->count) {
+    const ClothContact contact = contact_at(current_list(vbd), c);
+    vbd.scratch->springs[c] = spring_of(vbd, &contact, substep);
+  }
+}
+
+/* The factor that brings a force of friction within its bound. */
+INLINE double coulomb_share(Vec3 shear, double bound) {
+  const double squared = dot(shear, shear);
+  return squared > bound * bound ? bound / sqrt(squared) : 1;
+}
+
+/* Takes a spring through the last substep's motion, and sets its force. The damper starts to brake before the
+ * gap has closed. */
+INLINE void load_spring(Vbd vbd, ClothSpring *spring, double substep) {
+  Vec3 relative = scale(spring->velocity, -1);
+  UNROLL
+  for (int c = 0; c < 4; c++)
+    relative = add_scaled(relative, vbd.scratch->substep_velocities[spring->vertices[c]], spring->weights[c]);
+  const double parting = dot(relative, spring->normal);
+  spring->overlap = fma(-substep, parting, spring->overlap);
+  const double ahead = fma(-SPRING_DAMPING * substep, parting, hardened_overlap(spring));
+  if (ahead <= 0 && !spring->is_loaded)
+    return;
+  spring->is_loaded = ahead > 0;
+  const double rate = substep * spring->stiffness;
+  const double load = spring->stiffness * GREATER(ahead, 0.0);
+  const Vec3 slip = add_scaled(relative, spring->normal, -parting);
+  const Vec3 stretched = add_scaled(spring->shear, slip, -rate);
+  const Vec3 stuck = add_scaled(stretched, slip, -SPRING_DAMPING * rate);
+  const double share = coulomb_share(stuck, spring->friction * load);
+  spring->shear = share < 1 ? scale(stuck, share) : stretched;
+  spring->force = add_scaled(scale(stuck, share), spring->normal, load);
+  spring->impulse = add_scaled(spring->impulse, spring->force, substep);
+}
+
+/* Corrects a stop's force, which `velocity` already includes, so that its vertex ends the substep on the body
+ * and sticks if it can. `response` is the change of velocity for a unit of force. Returns the new velocity.
+ */
+INLINE Vec3 correct_stop(ClothSpring *stop, Vec3 velocity, double response, double substep) {
+  const Vec3 before = stop->force;
+  const Vec3 holding = add_scaled(before, subtract(velocity, stop->velocity), -1 / response);
+  const double braking = dot(holding, stop->normal);
+  const double reach = substep * response;
+  const double load =
+      GREATER(fma(reach, braking, stop->overlap), 0.0) * stop->stiffness / fma(reach, stop->stiffness, 1.0);
+  const Vec3 stuck = add_scaled(holding, stop->normal, -braking);
+  const double share = stop->friction == INFINITY ? 1 : coulomb_share(stuck, stop->friction * load);
+  stop->force = add_scaled(scale(stuck, share), stop->normal, load);
+  return add_scaled(velocity, subtract(stop->force, before), response);
+}
+
+/* Returns the velocity that a vertex's `stops` leave it. */
+INLINE Vec3 apply_stops(Vbd vbd, int vertex, int stops, Vec3 velocity, double response, double substep) {
+  ROLLED
+  for (int round = 0; round < (stops > 1 ? STOP_ROUNDS : 1); round++)
+    FOR_ENTRIES (entry, vbd, vertex)
+      if (vbd.scratch->springs[*entry >> 2].is_stop)
+        velocity = correct_stop(&vbd.scratch->springs[*entry >> 2], velocity, response, substep);
+  FOR_ENTRIES (entry, vbd, vertex) {
+    ClothSpring *stop = &vbd.scratch->springs[*entry >> 2];
+    if (!stop->is_stop)
+      continue;
+    stop->overlap = fma(-substep, dot(subtract(velocity, stop->velocity), stop->normal), stop->overlap);
+    stop->impulse = add_scaled(stop->impulse, stop->force, substep);
+  }
+  return velocity;
+}
+
+/* The greatest of this thread's loaded contacts, as shares of their thickness. */
+typedef struct {
+  double overlap; /* of a spring */
+  double misfit;  /* any overlap, or half of a plane's jump */
+} SpringStrain;
+
+INLINE SpringStrain spring_strain(Vbd vbd) {
+  SpringStrain most = {0, 0};
+  TEAM_FOR (c, current_list(vbd)->count) {
+    const ClothSpring *spring = &vbd.scratch->springs[c];
+    if (dot(spring->impulse, spring->normal) <= 0)
+      continue;
+    const double thickness = CONTACT_FIELD(double, current_list(vbd), c, thickness);
+    most.overlap = GREATER(most.overlap, spring->is_stop ? 0 : spring->overlap / thickness);
+    most.misfit = GREATER(most.misfit, GREATER(spring->overlap, spring->jump / 2) / thickness);
+  }
+  return most;
+}
+
+/* Gives the contacts their last forces for the next step, and their mean forces for tally_forces. */
+INLINE void keep_spring_forces(Vbd vbd) {
+  const ContactList *list = current_list(vbd);
+  TEAM_FOR (c, list->count) {
+    const ClothSpring *spring = &vbd.scratch->springs[c];
+    ClothContact contact = contact_at(list, c);
+    contact.normal_force = GREATER(spring->is_stop ? dot(spring->force, spring->normal)
+                                                   : spring->stiffness * hardened_overlap(spring),
+                                   0.0);
+    contact.tangent_force = spring->is_stop ? tangential_part(&contact, spring->force) : spring->shear;
+    contact.trial.force = spring->impulse;
+    STORE_CONTACT(list, c, &contact, normal_force, tangent_force);
+    STORE_CONTACT(list, c, &contact, trial, trial);
+  }
+  team_sync();
+}

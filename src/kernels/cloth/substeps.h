@@ -1,0 +1,181 @@
+/* A step as a run of explicit substeps (leapfrog), each short enough to be stable. It needs no solve, so
+ * contacts that open, close and slip cost nothing extra. The contacts' planes are those of the last search.
+ */
+#pragma once
+
+#include "kernels/cloth/springs.h"
+
+/* Whatever its `damping`, an element has this share more of its stiffness against a change that is faster
+ * than a step. So a vibration that the step would not resolve dies within tens of steps, as it does in
+ * implicit ones. */
+#define QUICK_STIFFNESS 0.25
+
+/* The most for a vertex's own stiffness, in mass / substep². Leapfrog is stable up to 4. A mode is at most
+ * about 3.5 times as stiff as its vertices, and the springs take 1.3. */
+#define STABLE_STIFFNESS 0.75
+
+/* Of the search radius. Two vertices that both stray less cannot meet, unless they have a contact. */
+#define SAFE_STRAY 2
+
+/* At most a fifth more than the greatest eigenvalue of a membrane's block. */
+INLINE double eigenvalue_bound(Tensor t) {
+  const Vec3 rows[3] = {tensor_apply(t, t.x), tensor_apply(t, t.y), tensor_apply(t, t.z)};
+  return sqrt(sqrt(dot(rows[0], rows[0]) + dot(rows[1], rows[1]) + dot(rows[2], rows[2])));
+}
+
+/* How many substeps this thread's vertices need at the present positions. It is infinite if they are not
+ * finite. An element's lag takes half a substep. */
+STAGE double needed_substeps(Vbd vbd) {
+  double most = 0;
+  TEAM_FOR (v, vbd.model->vertex_count) {
+    const double own =
+        eigenvalue_bound(add_elements(empty_system(), vbd, v, 0, 1).hessian) / vbd.model->vertices[v].mass;
+    most = own < INFINITY ? GREATER(own, most) : INFINITY;
+  }
+  return sqrt(most * (1 + QUICK_STIFFNESS) / STABLE_STIFFNESS) + 0.5;
+}
+
+/* After implicit steps, the lagged strains are those of the last step's start. It overwrites `positions`. */
+INLINE void start_lags(Vbd vbd) {
+  TEAM_FOR (v, vbd.model->vertex_count)
+    vbd.state->positions[v] = subtract(vbd.state->starts[v], vbd.state->velocities[v]);
+  team_sync();
+  TEAM_FOR (m, vbd.model->membrane_count)
+    vbd.state->lagged_strains[m] = green_strain(membrane_deformation(vbd, m, vbd.state->positions));
+  TEAM_FOR (h, vbd.model->hinge_count) {
+    HingeGradient unused;
+    vbd.state->lagged_angles[h] = hinge_angle(&vbd.model->hinges[h], vbd.state->positions, &unused);
+  }
+}
+
+INLINE void keep_lags(Vbd vbd) {
+  TEAM_FOR (m, vbd.model->membrane_count)
+    vbd.state->lagged_strains[m] = vbd.scratch->running_strains[m];
+  TEAM_FOR (h, vbd.model->hinge_count)
+    vbd.state->lagged_angles[h] = vbd.scratch->running_angles[h];
+}
+
+/* The strain that an element acts on, as a standard linear solid. It also moves its lagged strain on.
+ * `vertex` is one of its corners. */
+INLINE double damped_strain(Vbd vbd, int vertex, double strain, double *lagged, double substep) {
+  const double share = vbd.model->is_damped ? cloth_of(vbd, vertex)->damping_share : 0;
+  const double lead = strain - *lagged;
+  *lagged = fma(substep, lead, *lagged);
+  return fma(GREATER(share, QUICK_STIFFNESS * (1 - share)), lead, (1 - share) * strain);
+}
+
+INLINE void load_membrane(Vbd vbd, int index, double substep) {
+  const RestState *rest_state = rest_state_of(vbd, index);
+  const int vertex = vbd.model->membranes[index].corners[0];
+  const Mat32 f = membrane_deformation(vbd, index, vbd.state->positions);
+  const Sym2 own = green_strain(f);
+  Sym2 lagged = vbd.scratch->running_strains[index];
+  const Sym2 strain = sym2(damped_strain(vbd, vertex, own.xx, &lagged.xx, substep),
+                           damped_strain(vbd, vertex, own.yy, &lagged.yy, substep),
+                           damped_strain(vbd, vertex, own.xy, &lagged.xy, substep));
+  const Mat32 stress = mat32_times(f, relieved_stress(vbd, index, linear_stress(rest_state->moduli, strain)));
+  const Vec3 products[3] = {mat32_apply(stress, corner_shape_gradient(rest_state, 0)),
+                            mat32_apply(stress, corner_shape_gradient(rest_state, 1)),
+                            mat32_apply(stress, corner_shape_gradient(rest_state, 2))};
+  vbd.scratch->running_strains[index] = lagged;
+  UNROLL
+  for (int c = 0; c < 3; c++)
+    vbd.scratch->corner_products[4 * index + c] = products[c];
+}
+
+INLINE void set_hinge_products(Vbd vbd, int index, const HingeGradient *gradients, double moment) {
+  UNROLL
+  for (int c = 0; c < 4; c++)
+    vbd.scratch->corner_products[4 * (vbd.model->membrane_count + index) + c] =
+        scale(gradients->corners[c], moment);
+}
+
+/* A coupled hinge must wait for its neighbours' angles. */
+INLINE void load_hinge(Vbd vbd, int index, double substep) {
+  HingeGradient gradients;
+  const Hinge hinge = vbd.model->hinges[index];
+  const double angle =
+      damped_strain(vbd, hinge.corners[0], hinge_angle(&hinge, vbd.state->positions, &gradients),
+                    &vbd.scratch->running_angles[index], substep);
+  if (vbd.model->couples_hinges) {
+    vbd.scratch->hinge_angles[index] = angle;
+    vbd.scratch->hinge_gradients[index] = gradients;
+  } else {
+    set_hinge_products(vbd, index, &gradients, hinge.stiffness * angle);
+  }
+}
+
+/* Sets the springs' forces, and corner_products to the gradient of each element's energy. */
+INLINE void load_cloth(Vbd vbd, double substep) {
+  TEAM_FOR (c, vbd.scratch->shared_count ? current_list(vbd)->count : 0)
+    if (!vbd.scratch->springs[c].is_stop)
+      load_spring(vbd, &vbd.scratch->springs[c], substep);
+  TEAM_FOR (m, vbd.model->membrane_count)
+    load_membrane(vbd, m, substep);
+  TEAM_FOR (h, vbd.model->hinge_count)
+    load_hinge(vbd, h, substep);
+  team_sync();
+  if (!vbd.model->couples_hinges)
+    return;
+  TEAM_FOR (h, vbd.model->hinge_count) {
+    const HingeGradient gradients = vbd.scratch->hinge_gradients[h];
+    set_hinge_products(vbd, h, &gradients, hinge_moment(vbd, h, vbd.scratch->hinge_angles[h]));
+  }
+  team_sync();
+}
+
+/* The forces act for the time `kick`. */
+INLINE void move_vertex(Vbd vbd, int vertex, double kick, double substep) {
+  const ClothVertex properties = vbd.model->vertices[vertex];
+  const double drag = vertex_drag(vbd, properties);
+  const Vec3 before = vbd.scratch->substep_velocities[vertex];
+  Vec3 force = scale(add_scaled(widen(vbd.coupling.model->gravity), before, -drag), properties.mass);
+  force = subtract(force, add_corner_products(splat(0), vbd, vertex));
+  int stops = 0;
+  FOR_ENTRIES (entry, vbd, vertex) {
+    const ClothSpring *spring = &vbd.scratch->springs[*entry >> 2];
+    force = add_scaled(force, spring->force, spring->weights[*entry & 3]);
+    stops += spring->is_stop;
+  }
+  const double response = kick / (properties.mass * fma(drag, kick, 1.0));
+  Vec3 velocity = add_scaled(before, force, response);
+  if (stops)
+    velocity = apply_stops(vbd, vertex, stops, velocity, response, substep);
+  vbd.scratch->substep_velocities[vertex] = velocity;
+  vbd.state->positions[vertex] = add_scaled(vbd.state->positions[vertex], velocity, substep);
+}
+
+/* Whether the last search says too little about the path that the vertex took. */
+INLINE bool is_unverified(Vbd vbd, int vertex) {
+  bool found = !(length(subtract(vbd.state->positions[vertex], vbd.scratch->searched_positions[vertex])) <=
+                 SAFE_STRAY * vbd.model->vertices[vertex].search_radius);
+  FOR_ENTRIES (entry, vbd, vertex)
+    found |= CONTACT_FIELD(int32_t, current_list(vbd), *entry >> 2, ccd_hits) > 0;
+  return found || (vbd.scratch->unverified_pairs && !cloth_of(vbd, vertex)->self_contact);
+}
+
+/* Takes `positions` and substep_velocities from the step's start to its end. It changes no other state,
+ * so it can be done again. Returns whether any vertex is unverified. */
+STAGE bool take_substeps(Vbd vbd) {
+  const int count = vbd.state->substeps;
+  const double substep = 1.0 / count;
+  TEAM_FOR (v, vbd.model->vertex_count) {
+    vbd.scratch->substep_velocities[v] = vbd.state->velocities[v];
+    vbd.state->positions[v] = vbd.state->starts[v];
+  }
+  TEAM_FOR (m, vbd.model->membrane_count)
+    vbd.scratch->running_strains[m] = vbd.state->lagged_strains[m];
+  TEAM_FOR (h, vbd.model->hinge_count)
+    vbd.scratch->running_angles[h] = vbd.state->lagged_angles[h];
+  start_springs(vbd, substep);
+  for (int i = 0; i < count; i++) {
+    load_cloth(vbd, substep);
+    TEAM_FOR (v, vbd.model->vertex_count)
+      move_vertex(vbd, v, i ? substep : substep / inertia_factor(vbd), substep);
+    team_sync();
+  }
+  bool found = false;
+  TEAM_FOR (v, vbd.model->vertex_count)
+    found |= vbd.scratch->unverified[v] = is_unverified(vbd, v);
+  return team_any(found);
+}
