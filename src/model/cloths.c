@@ -150,12 +150,12 @@ static void set_solver(Scene *scene) {
   model->weight = GREATER(length(scene->spec->gravity), MIN_GRAVITY) * units.time * units.time / units.length;
 }
 
-/* Links and grains need the implicit step to stay stable against a light cloth. */
+/* Links need the implicit step to stay stable against a light cloth. */
 static void plan_substeps(Scene *scene) {
   const Vbd vbd = vbd_of(&scene->world);
   VbdModel at_rest = *vbd.model;
   at_rest.is_damped = at_rest.couples_hinges = false; /* which need arrays, and do not change a stiffness */
-  if (!at_rest.sweeps && !scene->spec->fills.count && !vbd.coupling.model->link_count)
+  if (!at_rest.sweeps && !vbd.coupling.model->link_count)
     scene->world.vbd.model.rest_substeps =
         (int32_t)fmin(needed_substeps((Vbd){&at_rest, vbd.state}) + 2, INT32_MAX / 4);
 }

@@ -92,6 +92,8 @@ INLINE Progress march_cloth(Vbd vbd, Totals *totals, Attempt *attempt) {
     attempt->next_substeps = next_substeps(vbd, strain);
     if (!attempt->next_substeps)
       return shorten_substeps(vbd, count);
+    if (vbd.model->meets_grains && may_halve_step(vbd) && outruns_grains(vbd))
+      return shorten_substeps(vbd, (count + 1) / 2);
     attempt->stage = needs_check ? CLOTH_CHECKING : CLOTH_SOLVING;
     if (needs_check)
       return STEP_GOES_ON;

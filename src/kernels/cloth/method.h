@@ -9,10 +9,12 @@
 #include "kernels/coupling/sampling.h"
 
 /* An implicit step may cost so many times as much as substeps. The cloth changes over once its steps have
- * overdrawn that by so many steps' worth. */
-enum { IMPLICIT_ALLOWANCE = 2, MOST_OVERDRAFT = 8 };
+ * overdrawn that by so many products, which is about one step of the most iterations; see pace.h. */
+enum { IMPLICIT_ALLOWANCE = 2, MOST_OVERDRAFT = 1500 };
 
-/* In products; see pace.h. */
+/* The steps of grains are so short that a few substeps cost less than one iteration does on a GPU. */
+enum { FEW_SUBSTEPS = 64 };
+
 INLINE double step_allowance(Vbd vbd) {
   return IMPLICIT_ALLOWANCE *
          (PRODUCTS_IN_A_SWEEP + PRODUCTS_IN_A_SUBSTEP * (double)vbd.model->rest_substeps);
@@ -24,8 +26,9 @@ INLINE void draw_allowance(Vbd vbd) {
 }
 
 INLINE bool wants_substeps(Vbd vbd) {
+  const bool are_few = vbd.model->meets_grains && vbd.model->rest_substeps <= FEW_SUBSTEPS;
   return vbd.model->rest_substeps && vbd.coupling.state->step != 0 && !has_failed(vbd) &&
-         vbd.state->overdraft > MOST_OVERDRAFT * step_allowance(vbd);
+         vbd.state->overdraft > (are_few ? 0 : step_allowance(vbd) + MOST_OVERDRAFT);
 }
 
 /* Gives up the present step, to take it again in so many `substeps`, or implicitly if that is 0. A velocity

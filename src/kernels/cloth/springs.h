@@ -103,24 +103,38 @@ INLINE void load_spring(Vbd vbd, ClothSpring *spring, double substep) {
   spring->impulse = add_scaled(spring->impulse, spring->force, substep);
 }
 
+/* How a vertex's velocity changes with a force, in one substep. */
+typedef struct {
+  Tensor tensor;
+  double most; /* in any direction */
+} Response;
+
 /* Corrects a stop's force, which `velocity` already includes, so that its vertex ends the substep on the body
- * and sticks if it can. `response` is the change of velocity for a unit of force. Returns the new velocity.
- */
-INLINE Vec3 correct_stop(ClothSpring *stop, Vec3 velocity, double response, double substep) {
+ * and sticks if it can. Returns the new velocity. */
+INLINE Vec3 correct_stop(ClothSpring *stop, Vec3 velocity, const Response *response, double substep) {
+  const Tensor t = response->tensor;
   const Vec3 before = stop->force;
-  const Vec3 holding = add_scaled(before, subtract(velocity, stop->velocity), -1 / response);
-  const double braking = dot(holding, stop->normal);
-  const double reach = substep * response;
-  const double load =
-      GREATER(fma(reach, braking, stop->overlap), 0.0) * stop->stiffness / fma(reach, stop->stiffness, 1.0);
-  const Vec3 stuck = add_scaled(holding, stop->normal, -braking);
-  const double share = stop->friction == INFINITY ? 1 : coulomb_share(stuck, stop->friction * load);
-  stop->force = add_scaled(scale(stuck, share), stop->normal, load);
-  return add_scaled(velocity, subtract(stop->force, before), response);
+  const Vec3 relative = subtract(velocity, stop->velocity);
+  if (stop->friction == INFINITY) {
+    stop->force = subtract(before, tensor_apply(tensor_inverse(t), relative));
+    return stop->velocity;
+  }
+  const Vec3 normal = stop->normal;
+  const Vec3 yield = tensor_apply(t, normal);
+  const double give = dot(yield, normal);
+  const double last_load = dot(before, normal);
+  const double unloaded = fma(substep, fma(last_load, give, -dot(relative, normal)), stop->overlap);
+  const double load = GREATER(unloaded, 0.0) * stop->stiffness / fma(substep * give, stop->stiffness, 1.0);
+  const Vec3 holding = add_scaled(before, add_scaled(relative, yield, load - last_load),
+                                  -1 / LESSER(t.x.x + t.y.y + t.z.z - give, response->most));
+  const Vec3 stuck = add_scaled(holding, normal, -dot(holding, normal));
+  stop->force = add_scaled(scale(stuck, coulomb_share(stuck, stop->friction * load)), normal, load);
+  return add(velocity, tensor_apply(t, subtract(stop->force, before)));
 }
 
 /* Returns the velocity that a vertex's `stops` leave it. */
-INLINE Vec3 apply_stops(Vbd vbd, int vertex, int stops, Vec3 velocity, double response, double substep) {
+INLINE Vec3 apply_stops(Vbd vbd, int vertex, int stops, Vec3 velocity, const Response *response,
+                        double substep) {
   ROLLED
   for (int round = 0; round < (stops > 1 ? STOP_ROUNDS : 1); round++)
     FOR_ENTRIES (entry, vbd, vertex)

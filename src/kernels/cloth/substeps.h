@@ -124,6 +124,13 @@ INLINE void load_cloth(Vbd vbd, double substep) {
   team_sync();
 }
 
+/* The grains' springs act on a vertex's change of velocity over the step, and so as more mass. */
+INLINE Tensor inverse_loaded_mass(Vbd vbd, int vertex, double substep) {
+  const ClothVertex properties = vbd.model->vertices[vertex];
+  const double own = properties.mass * fma(vertex_drag(vbd, properties), substep, 1.0);
+  return tensor_inverse(add_grain_hessian(diagonal_tensor(splat(own)), vbd, vertex));
+}
+
 /* The forces act for the time `kick`. */
 INLINE void move_vertex(Vbd vbd, int vertex, double kick, double substep) {
   const ClothVertex properties = vbd.model->vertices[vertex];
@@ -137,10 +144,15 @@ INLINE void move_vertex(Vbd vbd, int vertex, double kick, double substep) {
     force = add_scaled(force, spring->force, spring->weights[*entry & 3]);
     stops += spring->is_stop;
   }
-  const double response = kick / (properties.mass * fma(drag, kick, 1.0));
-  Vec3 velocity = add_scaled(before, force, response);
+  const double own = kick / (properties.mass * fma(drag, substep, 1.0));
+  Response response = {diagonal_tensor(splat(own)), own};
+  if (vbd.model->meets_grains) {
+    force = add(force, vbd.scratch->grain_springs[vertex].force);
+    response.tensor = tensor_add_scaled(diagonal_tensor(splat(0)), vbd.scratch->block_inverses[vertex], kick);
+  }
+  Vec3 velocity = add(before, tensor_apply(response.tensor, force));
   if (stops)
-    velocity = apply_stops(vbd, vertex, stops, velocity, response, substep);
+    velocity = apply_stops(vbd, vertex, stops, velocity, &response, substep);
   vbd.scratch->substep_velocities[vertex] = velocity;
   vbd.state->positions[vertex] = add_scaled(vbd.state->positions[vertex], velocity, substep);
 }
@@ -162,6 +174,8 @@ STAGE bool take_substeps(Vbd vbd) {
   TEAM_FOR (v, vbd.model->vertex_count) {
     vbd.scratch->substep_velocities[v] = vbd.state->velocities[v];
     vbd.state->positions[v] = vbd.state->starts[v];
+    if (vbd.model->meets_grains)
+      vbd.scratch->block_inverses[v] = inverse_loaded_mass(vbd, v, substep);
   }
   TEAM_FOR (m, vbd.model->membrane_count)
     vbd.scratch->running_strains[m] = vbd.state->lagged_strains[m];
