@@ -76,11 +76,11 @@
   PASS(step_large_cloth,  vbd_of,   has_large_cloth, ONE_WORLD,         ClothCache,    256, 2) \
   PASS(push_grains,       mpm_of,   meets_cloth,     FILLED_TILES,      char,          128, 4) \
   PASS(probe_meshes,      mpm_of,   meets_meshes,    PROBE_BATCHES,     char,  PROBE_BATCH, 8) \
-  PASS(g2p2g,             mpm_of,   is_inviscid,     FILLED_TILES,      G2p2gShared,   128, 4) \
-  PASS(g2p2g_viscous,     mpm_of,   is_viscous,      FILLED_TILES,      G2p2gShared,   128, 4) \
-  PASS(g2p2g_stateful,    mpm_of,   is_stateful,     FILLED_TILES,      G2p2gShared,   128, 4) \
+  PASS(g2p2g,             mpm_of,   is_inviscid,     AWAKE_TILES,       G2p2gShared,   128, 4) \
+  PASS(g2p2g_viscous,     mpm_of,   is_viscous,      AWAKE_TILES,       G2p2gShared,   128, 4) \
+  PASS(g2p2g_stateful,    mpm_of,   is_stateful,     AWAKE_TILES,       G2p2gShared,   128, 4) \
   PASS(wrap_forces,       mpm_of,   wraps_round,     TILES,             char,          128, 8) \
-  PASS(update_grid,       mpm_of,   has_grains,      TILES,             char,          128, 16) \
+  PASS(update_grid,       mpm_of,   has_grains,      ACTIVE_TILES,      char,          128, 16) \
   PASS(collide_solids,    mpm_of,   joins_nodes,     NODE_BATCHES,      char,   NODE_BATCH, 8) \
   PASS(advance_driven,    world_of, has_no_links,    ONE_WORLD,         char,           32, 20) \
   PASS(advance_links,     world_of, has_any_links,   ONE_WORLD,         char,           32, 1)

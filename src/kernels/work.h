@@ -44,10 +44,14 @@ typedef enum {
   TILES,
   NEXT_TILES,
   FILLED_TILES,
-  NEXT_FILLED_TILES
+  NEXT_FILLED_TILES,
+  AWAKE_TILES,
+  ACTIVE_TILES
 } Items;
 
-INLINE bool is_filled_tiles(Items items) { return items == FILLED_TILES || items == NEXT_FILLED_TILES; }
+INLINE bool is_filled_tiles(Items items) {
+  return items == FILLED_TILES || items == NEXT_FILLED_TILES || items == AWAKE_TILES;
+}
 
 INLINE int count_items(const World *world, Items items) {
   const MpmState *state = &world->mpm.state;
@@ -57,6 +61,8 @@ INLINE int count_items(const World *world, Items items) {
     return (state->contact_count + PROBE_BATCH - 1) / PROBE_BATCH;
   if (items == NODE_BATCHES)
     return (state->node_contact_count + NODE_BATCH - 1) / NODE_BATCH;
+  if (items == AWAKE_TILES || items == ACTIVE_TILES)
+    return items == AWAKE_TILES ? state->awake_count : state->active_count;
   int even = is_filled_tiles(items) ? state->layouts[0].filled_count : state->layouts[0].tile_count;
   int odd = is_filled_tiles(items) ? state->layouts[1].filled_count : state->layouts[1].tile_count;
   int window = state->window + (items == NEXT_TILES || items == NEXT_FILLED_TILES);

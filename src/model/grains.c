@@ -199,6 +199,7 @@ static Status place_grains(Scene *scene, Pool *pool, Pool *scratch, Error *error
   /* The next layout gets the counts too, since they size the first remap's launches. */
   for (Layout *layout = state->layouts; layout < state->layouts + 2; layout++)
     layout->tile_count = layout->filled_count = tiles;
+  state->awake_count = state->active_count = tiles;
   world->vbd.model.first_point = mpm->grain_count;
   world->coupling.model.point_count = mpm->grain_count + world->vbd.model.vertex_count;
   mpm->escape_limit = (int32_t)(scene->spec->checks.escaped * mpm->grain_count);

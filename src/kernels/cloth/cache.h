@@ -38,7 +38,11 @@ enum { COPY_NEITHER = 0, COPY_IN = 1, COPY_OUT = 2, COPY_BOTH = 3 };
   ROW(scratch, gradients, COPY_NEITHER) \
   ROW(scratch, products, COPY_NEITHER) \
   ROW(scratch, residuals, COPY_NEITHER) \
-  ROW(scratch, preconditioned, COPY_NEITHER)
+  ROW(scratch, preconditioned, COPY_NEITHER) \
+  ROW(scratch, substep_velocities, COPY_NEITHER) \
+  ROW(scratch, running_angles, COPY_NEITHER) \
+  ROW(scratch, running_strains, COPY_NEITHER) \
+  ROW(model, hinges, COPY_IN)
 // clang-format on
 
 #define NUMBER_CACHED(owner, name, copies) CACHED_##name,

@@ -34,9 +34,11 @@ INLINE LocalSystem inertia_and_contacts(Vbd vbd, int vertex) {
 
 INLINE Vec3 vector_of_partner(Vec3 v) { return vec3(of_partner(v.x), of_partner(v.y), of_partner(v.z)); }
 
-/* A vertex's system is the sum of two halves. So two lanes can share it, and get the bits that one would.
- * `half` is this lane's, or -1 for both. */
+/* A small cloth's vertex has a system that is the sum of two halves. So two lanes can share it, and get the
+ * bits that one would. `half` is this lane's, or -1 for both. */
 INLINE LocalSystem vertex_system(Vbd vbd, int vertex, int half) {
+  if (!vbd.is_small)
+    return add_elements(inertia_and_contacts(vbd, vertex), vbd, vertex, 0, 1);
   LocalSystem own = half < 1 ? inertia_and_contacts(vbd, vertex) : empty_system();
   LocalSystem other = empty_system();
   ROLLED
@@ -69,7 +71,7 @@ typedef struct {
 INLINE Colour colour_at(Vbd vbd, int index) {
   const int32_t *starts = vbd.model->colour_starts + LESSER(index, vbd.model->colour_count - 1);
   const int count = starts[1] - starts[0];
-  const Colour colour = {starts[0], count, HAS_PARTNERS && 2 * count <= team_size()};
+  const Colour colour = {starts[0], count, HAS_PARTNERS && vbd.is_small && 2 * count <= team_size()};
   return colour;
 }
 

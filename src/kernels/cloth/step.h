@@ -113,11 +113,19 @@ INLINE void step_cloth(Vbd vbd, Totals *totals) {
     end_cloth_step(vbd);
 }
 
-INLINE void step_small_cloth(Vbd vbd, int index, ClothCache *cache) {
-  (void)index;
-  step_cloth(open_cache(cache, vbd), &cache->totals);
+INLINE void step_cached_cloth(Vbd vbd, ClothCache *cache, bool is_small) {
+  Vbd cached = open_cache(cache, vbd);
+  cached.is_small = is_small;
+  step_cloth(cached, &cache->totals);
   close_cache(cache, vbd);
 }
 
-/* The same code as step_small_cloth, in a pass that is launched with more threads. */
-INLINE void step_large_cloth(Vbd vbd, int index, ClothCache *cache) { step_small_cloth(vbd, index, cache); }
+INLINE void step_small_cloth(Vbd vbd, int index, ClothCache *cache) {
+  (void)index;
+  step_cached_cloth(vbd, cache, true);
+}
+
+INLINE void step_large_cloth(Vbd vbd, int index, ClothCache *cache) {
+  (void)index;
+  step_cached_cloth(vbd, cache, false);
+}

@@ -264,6 +264,7 @@ typedef struct {
   VbdState *state;
   VbdScratch *scratch;
   Coupling coupling;
+  bool is_small; /* a constant of the pass, so that the others leave out its code */
 } Vbd;
 
 /* The unknowns are the vertices, then the links' DOFs. A DOF uses only the x of its Vec3. */

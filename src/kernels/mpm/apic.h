@@ -136,4 +136,6 @@ INLINE void init_grid(Mpm mpm, int index, const void *shared) {
     }
   }
   atomic_or(&next_layout(mpm)->tiles[index].rows, rows);
+  if (mpm.model->sleeps && team_any(rows) && team_rank() == 0)
+    mpm.state->active_tiles[atomic_add32(&mpm.state->active_count, 1)] = index;
 }

@@ -211,6 +211,8 @@ INLINE void allocate_tiles(Mpm mpm, int index, const void *shared) {
   if (team_rank() == 0) {
     layout->filled_count = (int32_t)(atomic_read((uint64_t *)&mpm.scratch->allocated) >> 32);
     layout->tile_count = (int32_t)mpm.scratch->tiles_wanted;
+    mpm.state->awake_count = mpm.model->sleeps ? 0 : layout->filled_count;
+    mpm.state->active_count = mpm.model->sleeps ? 0 : layout->tile_count;
     mpm.state->node_contact_count = 0;
   }
   team_sync();

@@ -147,13 +147,11 @@ INLINE void advance_grains(Mpm mpm, G2p2gShared *shared, FusedPass pass, Fetched
 
 /* It goes over the grains twice, since a cell's pressure needs all of its grains. Keeping their velocities
  * from the first time would double the traffic to a GPU's memory. */
-INLINE void g2p2g_tile(Mpm mpm, int index, G2p2gShared *shared, FusedPass pass) {
+INLINE void g2p2g_tile(Mpm mpm, int item, G2p2gShared *shared, FusedPass pass) {
   const Node *nodes = mpm.state->nodes;
   ASSUME_GLOBAL(nodes);
   const Tile *tile = &shared->tile;
-  enter_tile(mpm, index, shared);
-  if (tile->is_asleep)
-    return;
+  enter_tile(mpm, awake_tile(mpm, item), shared);
   const Fetched first = fetch_grain(&shared->layout, tile, team_rank());
   clear_shared_tile(shared->sums, tile, 3);
   load_shared_tile(shared->velocities, nodes, tile);
@@ -169,12 +167,12 @@ INLINE void g2p2g_tile(Mpm mpm, int index, G2p2gShared *shared, FusedPass pass) 
   flush_shared_tile(shared->sums, mpm.scratch->node_sums, tile, 3);
 }
 
-INLINE void g2p2g(Mpm mpm, int index, G2p2gShared *shared) { g2p2g_tile(mpm, index, shared, PLAIN_PASS); }
+INLINE void g2p2g(Mpm mpm, int item, G2p2gShared *shared) { g2p2g_tile(mpm, item, shared, PLAIN_PASS); }
 
-INLINE void g2p2g_viscous(Mpm mpm, int index, G2p2gShared *shared) {
-  g2p2g_tile(mpm, index, shared, VISCOUS_PASS);
+INLINE void g2p2g_viscous(Mpm mpm, int item, G2p2gShared *shared) {
+  g2p2g_tile(mpm, item, shared, VISCOUS_PASS);
 }
 
-INLINE void g2p2g_stateful(Mpm mpm, int index, G2p2gShared *shared) {
-  g2p2g_tile(mpm, index, shared, STATEFUL_PASS);
+INLINE void g2p2g_stateful(Mpm mpm, int item, G2p2gShared *shared) {
+  g2p2g_tile(mpm, item, shared, STATEFUL_PASS);
 }

@@ -15,8 +15,9 @@ INLINE float velocity_change(float velocity, float force, float inverse_mass, fl
 
 /* Accelerates the nodes, and clears their sums. Where gravity is weak for the step, compensated (Kahan)
  * summation keeps it from being lost beside a large velocity. */
-INLINE void update_grid(Mpm mpm, int index, const void *shared) {
+INLINE void update_grid(Mpm mpm, int item, const void *shared) {
   (void)shared;
+  const int index = active_tile(mpm, item);
   const CouplingModel *model = mpm.coupling.model;
   const float inverse_scale = 1 / mpm.state->force_scale;
   const float gravity[3] = {model->gravity[0], model->gravity[1], model->gravity[2]};

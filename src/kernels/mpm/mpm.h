@@ -313,6 +313,11 @@ typedef struct {
   ARRAY(RegionSample, region_samples, \
         (size_t)mpm.coupling.model->sample_count * mpm.model->region_count * mpm.model->fill_count, \
         "region_samples") \
+  /* with sleep: the tiles whose grains are stepped, and those with nodes that move, in no fixed order */ \
+  ARRAY(int32_t, awake_tiles, mpm.model->sleeps * mpm.state->tile_capacity, "awake_tiles") \
+  ARRAY(int32_t, active_tiles, mpm.model->sleeps * mpm.state->tile_capacity, "active_tiles") \
+  VALUE(int32_t, awake_count, "awake_count") /* without sleep, these count the filled tiles and all tiles */ \
+  VALUE(int32_t, active_count, "active_count") \
   VALUE(int32_t, tile_capacity, "tile_capacity") \
   VALUE(int32_t, contact_capacity, "contact_capacity") \
   VALUE(int32_t, contact_count, "contact_count") \
@@ -416,6 +421,8 @@ INLINE size_t cloth_touch_count(Mpm mpm) {
 INLINE size_t resting_pairs(Mpm mpm) {
   return (size_t)mpm.model->sleeps * collider_count(mpm.coupling.model) * mpm.model->fill_count;
 }
+INLINE int awake_tile(Mpm mpm, int item) { return mpm.model->sleeps ? mpm.state->awake_tiles[item] : item; }
+INLINE int active_tile(Mpm mpm, int item) { return mpm.model->sleeps ? mpm.state->active_tiles[item] : item; }
 INLINE int hash_capacity(Mpm mpm) { return 2 * mpm.state->tile_capacity; }
 INLINE Layout *current_layout(Mpm mpm) { return &mpm.state->layouts[mpm.state->window & 1]; }
 INLINE Layout *next_layout(Mpm mpm) { return &mpm.state->layouts[~mpm.state->window & 1]; }

@@ -128,6 +128,8 @@ INLINE void lull_tile(Mpm mpm, int index, const void *shared) {
   if (team_rank() == 0) {
     rest->quiet_steps = quiet_steps;
     tile->is_asleep = rest->is_asleep = sleeps;
+    if (!sleeps)
+      mpm.state->awake_tiles[atomic_add32(&mpm.state->awake_count, 1)] = index;
   }
   TEAM_FOR (n, sleeps ? COLUMNS * (1 + tile->near_wall) : 0) {
     const Column column = column_of(tile, n % COLUMNS, n / COLUMNS);

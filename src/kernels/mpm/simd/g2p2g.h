@@ -219,13 +219,11 @@ static void step_bundle(SimdStep *step) {
   add_sums(&step->sums, &step->forces, bundle);
 }
 
-static void g2p2g_simd(Mpm mpm, int index, TileLock *locks) {
-  if (current_layout(mpm)->tiles[index].is_asleep)
-    return;
+static void g2p2g_simd(Mpm mpm, int item, TileLock *locks) {
   SimdStep step;
   step.mpm = mpm;
   step.layout = *current_layout(mpm);
-  const Tile *tile = step.tile = &step.layout.tiles[index];
+  const Tile *tile = step.tile = &step.layout.tiles[awake_tile(mpm, item)];
   for (int lane = 0; lane < SIMD_WIDTH; lane++) {
     step.largest_speed[lane] = step.input.largest[lane] = 0;
     step.strayed[lane] = step.diverged[lane] = step.pressed[lane] = 0;

@@ -25,10 +25,11 @@ INLINE void accelerate_lane(Row nodes[4], Word *sums, const GridConstants *const
   sums[3 * TILE_NODES + lane] &= constants->kept_mass;
 }
 
-static void update_grid_simd(Mpm mpm, int index, TileLock *locks) {
+static void update_grid_simd(Mpm mpm, int item, TileLock *locks) {
   (void)locks;
+  const int index = active_tile(mpm, item);
   if (mpm.scratch->overflowed || mpm.model->uses_kahan_sum) { /* both are rare */
-    update_grid(mpm, index, NULL);
+    update_grid(mpm, item, NULL);
     return;
   }
   const GridConstants constants = {
