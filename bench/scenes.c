@@ -163,7 +163,7 @@ const BenchScene bench_scenes[] = {
      {"vars.voxel=0.002",
       "sweep={product: {materials.sand.friction_angle: {from: 25, to: 40.5, count: 1024}}}"}},
     {"sleep", bench_sleep, NEEDS_GPU, long_bed,
-     .overrides = {"vars.length=1.6", "duration=3", "sweep.copies=4"}},
+     .overrides = {"vars.length=1.6", "duration=3", "sweep.copies=12"}},
     {"blade-64", bench_row, GPU_ROW, blade, {.stepping = 40}, {BLADE_SWEEP(8, 8)}},
     {"blade-1", bench_row, GPU_ROW, blade, {.stepping = 2, .first_step = 1}, {"sweep={}"}},
     {"blade-16384",

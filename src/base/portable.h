@@ -87,6 +87,19 @@ INLINE int64_t round_float_to_int64(float x) {
 #endif
 }
 
+INLINE int lowest_bit(uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs((int)bits) - 1;
+#else
+  return __builtin_ctz(bits);
+#endif
+}
+
+/* Loops over the indices of the set bits, lowest first. */
+#define EACH_BIT(index, bits)                                                                              \
+  for (uint32_t index##s_left = (bits), index; index##s_left && (index = lowest_bit(index##s_left), true); \
+       index##s_left &= index##s_left - 1)
+
 /* Folds a word into a hash, with the constants of SplitMix64 (Steele, Lea and Flood 2014). */
 INLINE uint64_t hash_word(uint64_t hash, uint64_t word) {
   uint64_t x = (hash ^ word) + 0x9e3779b97f4a7c15U;

@@ -3,9 +3,9 @@
 
 enum { BODY_COST = 2, DOF_COST = 16, CONTACT_COST = 32 }; /* per step, in grain-steps */
 
-/* A vertex's cost follows its solver's iterations: about a fifth of this in a sheet that slides or swings,
- * and five times as much in a heap. The short steps of grains need few. */
-enum { VERTEX_COST = 300, VERTEX_COST_AMONG_GRAINS = 150 };
+/* A vertex's cost in folds. It is about a fifth of this in a sheet that slides or swings. The short steps of
+ * grains need few substeps. */
+enum { VERTEX_COST = 300, VERTEX_COST_AMONG_GRAINS = 60 };
 
 WorldCost batch_estimate(const Scene *scene, int64_t grains) {
   World world = scene->world;

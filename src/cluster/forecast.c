@@ -20,7 +20,7 @@
 enum { SAMPLED_WORLDS = 8 };
 
 /* Stands in for the CUDA back end where there is no GPU, or no CUDA in the build. */
-static const Backend absent_gpu = {.name = "cuda", .queues = 6};
+static const Backend absent_gpu = {.name = "cuda", .queues = GPU_QUEUES};
 
 typedef struct {
   WorldSize size;
@@ -41,11 +41,12 @@ static void measure_tools(const Scene *scene, WorldSize *size) {
   }
 }
 
-/* The least seconds for a step. A larger cloth needs more iterations. One team takes a small cloth, and a
- * league a large one, at the 0.16 s and 1.2 s of drapes of 10,000 and 250,000 vertices. */
+/* The least seconds for a step. A larger cloth needs more iterations or substeps. One team takes a small
+ * cloth, and a league a large one, at the 8 ms and 0.4 s of drapes of 10,000 and 250,000 vertices. */
 static double h100_step(const WorldSize *size) {
   const double vertices = size->vertices;
-  return H100_STEP_SECONDS + fmin(vertices * (1e-6 + 5e-9 * vertices), 0.12 + 4.2e-6 * vertices);
+  return H100_STEP_SECONDS +
+         fmin(vertices * (1e-6 + 5e-9 * vertices), 1e-3 + vertices * (7e-7 + 3.6e-12 * vertices));
 }
 
 /* Counts the world's grains exactly, where the review uses only a bound. */

@@ -59,7 +59,7 @@ const Field fields[] = {
     {CLOTH(slide), 1, FLOAT64, "m", "displacement of the centre of mass along the support"},
     {CLOTH(residual), 1, FLOAT64, "1",
      "rms unbalanced force over a vertex's weight: of the last step, or of the worst unconverged one since "
-     "the previous sample"},
+     "the previous sample; 0 in substeps"},
     {CLOTH(max_stretch), 1, FLOAT64, "1", "largest tensile strain of an edge"},
     {CLOTH(self_crossed), 1, INT32, "1", "passages of its vertices and edges through cloth so far"},
 

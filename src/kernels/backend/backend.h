@@ -8,6 +8,8 @@
 
 /* An in-order work queue, like a CUDA stream, for one host thread. After a failure it skips all further work,
  * and `finish` reports the failure. */
+enum { GPU_QUEUES = 6 }; /* so many batches in flight fill an H100 */
+
 typedef struct Queue Queue;
 
 typedef struct {

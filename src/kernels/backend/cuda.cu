@@ -285,10 +285,9 @@ static Status copy_shared(int device, void *target, const void *source, size_t b
 /* It waits for any work that another library has queued on the memory. */
 static void release_shared(void *memory) { cudaFree(memory); }
 
-/* 6 batches in flight fill an H100, and 16 rounds between polls hide the host's latency: more of either are
- * hardly faster. */
+/* 16 rounds between polls hide the host's latency: more are hardly faster. */
 const Backend cuda_backend = {"cuda",
-                              6,
+                              GPU_QUEUES,
                               16,
                               open_device,
                               memory_in_use,

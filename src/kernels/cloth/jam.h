@@ -36,7 +36,7 @@ INLINE int main_vertex(const ClothContact *contact, double side) {
 /* What a loaded contact props its `side` with. */
 INLINE uint32_t props_from(const uint32_t *props, const ClothContact *contact, double side) {
   if (kind_of_contact(contact) == CONTACT_PIN)
-    return PIN_PROPS;
+    return PIN_PROPS & props_along(normalised(contact->tangent_force));
   const int other = main_vertex(contact, -side);
   const uint32_t held = other < 0 ? (uint32_t)BODY_PROPS : props[other];
   return held ? held & props_along(scale(contact->normal, side)) : 0;

@@ -92,8 +92,9 @@ typedef struct {
 
 INLINE TrianglePair triangle_pair(Vbd vbd, Membrane first, Membrane second) {
   TrianglePair pair;
+  pair.from[0] = pair.to[0] = splat(0);
   UNROLL
-  for (int i = 0; i < 6; i++) {
+  for (int i = 1; i < 6; i++) {
     const int vertex = i < 3 ? first.corners[i] : second.corners[i - 3];
     pair.from[i] = subtract(vbd.state->starts[vertex], vbd.state->starts[first.corners[0]]);
     pair.to[i] = subtract(vbd.state->positions[vertex], vbd.state->positions[first.corners[0]]);
@@ -114,10 +115,10 @@ INLINE TrianglePair triangle_pair(Vbd vbd, Membrane first, Membrane second) {
 /* The tests whose primitives stay further apart than the contact margin, along an axis from the first
  * triangle to the second. */
 INLINE uint32_t tests_parted_by(const TrianglePair *pair, Vec3 axis) {
-  double from[6];
-  double to[6];
+  double from[6] = {0};
+  double to[6] = {0};
   UNROLL
-  for (int i = 0; i < 6; i++) {
+  for (int i = 1; i < 6; i++) {
     from[i] = dot(pair->from[i], axis);
     to[i] = dot(pair->to[i], axis);
   }

@@ -64,8 +64,7 @@ INLINE double damped_strain(Vbd vbd, int vertex, double strain, double *lagged, 
   return fma(GREATER(share, QUICK_STIFFNESS * (1 - share)), lead, (1 - share) * strain);
 }
 
-INLINE void load_membrane(Vbd vbd, int index, double substep) {
-  const RestState *rest_state = rest_state_of(vbd, index);
+INLINE void load_lagging_membrane(Vbd vbd, int index, double substep) {
   const int vertex = vbd.model->membranes[index].corners[0];
   const Mat32 f = membrane_deformation(vbd, index, vbd.state->positions);
   const Sym2 own = green_strain(f);
@@ -73,36 +72,19 @@ INLINE void load_membrane(Vbd vbd, int index, double substep) {
   const Sym2 strain = sym2(damped_strain(vbd, vertex, own.xx, &lagged.xx, substep),
                            damped_strain(vbd, vertex, own.yy, &lagged.yy, substep),
                            damped_strain(vbd, vertex, own.xy, &lagged.xy, substep));
-  const Mat32 stress = mat32_times(f, relieved_stress(vbd, index, linear_stress(rest_state->moduli, strain)));
-  const Vec3 products[3] = {mat32_apply(stress, corner_shape_gradient(rest_state, 0)),
-                            mat32_apply(stress, corner_shape_gradient(rest_state, 1)),
-                            mat32_apply(stress, corner_shape_gradient(rest_state, 2))};
+  load_membrane(vbd, index, f,
+                relieved_stress(vbd, index, linear_stress(rest_state_of(vbd, index)->moduli, strain)));
   vbd.scratch->running_strains[index] = lagged;
-  UNROLL
-  for (int c = 0; c < 3; c++)
-    vbd.scratch->corner_products[4 * index + c] = products[c];
 }
 
-INLINE void set_hinge_products(Vbd vbd, int index, const HingeGradient *gradients, double moment) {
-  UNROLL
-  for (int c = 0; c < 4; c++)
-    vbd.scratch->corner_products[4 * (vbd.model->membrane_count + index) + c] =
-        scale(gradients->corners[c], moment);
-}
-
-/* A coupled hinge must wait for its neighbours' angles. */
-INLINE void load_hinge(Vbd vbd, int index, double substep) {
-  HingeGradient gradients;
+INLINE void load_lagging_hinge(Vbd vbd, int index, double substep) {
   const Hinge hinge = vbd.model->hinges[index];
-  const double angle =
-      damped_strain(vbd, hinge.corners[0], hinge_angle(&hinge, vbd.state->positions, &gradients),
-                    &vbd.scratch->running_angles[index], substep);
-  if (vbd.model->couples_hinges) {
-    vbd.scratch->hinge_angles[index] = angle;
-    vbd.scratch->hinge_gradients[index] = gradients;
-  } else {
-    set_hinge_products(vbd, index, &gradients, hinge.stiffness * angle);
-  }
+  double lagged = vbd.scratch->running_angles[index];
+  HingeGradient gradients;
+  const double angle = damped_strain(vbd, hinge.corners[0],
+                                     hinge_angle(&hinge, vbd.state->positions, &gradients), &lagged, substep);
+  load_hinge(vbd, index, &gradients, angle);
+  vbd.scratch->running_angles[index] = lagged;
 }
 
 /* Sets the springs' forces, and corner_products to the gradient of each element's energy. */
@@ -111,17 +93,10 @@ INLINE void load_cloth(Vbd vbd, double substep) {
     if (!vbd.scratch->springs[c].is_stop)
       load_spring(vbd, &vbd.scratch->springs[c], substep);
   TEAM_FOR (m, vbd.model->membrane_count)
-    load_membrane(vbd, m, substep);
+    load_lagging_membrane(vbd, m, substep);
   TEAM_FOR (h, vbd.model->hinge_count)
-    load_hinge(vbd, h, substep);
-  team_sync();
-  if (!vbd.model->couples_hinges)
-    return;
-  TEAM_FOR (h, vbd.model->hinge_count) {
-    const HingeGradient gradients = vbd.scratch->hinge_gradients[h];
-    set_hinge_products(vbd, h, &gradients, hinge_moment(vbd, h, vbd.scratch->hinge_angles[h]));
-  }
-  team_sync();
+    load_lagging_hinge(vbd, h, substep);
+  finish_loads(vbd);
 }
 
 /* The grains' springs act on a vertex's change of velocity over the step, and so as more mass. */

@@ -60,8 +60,7 @@ INLINE int leaf_start(const Mesh *mesh, int box) {
 
 /* For a stackless traversal: the next box after this one's subtree, or 0 at the end. */
 INLINE int box_after(int box) {
-  while (box & 1)
-    box >>= 1;
+  box >>= lowest_bit(~(uint32_t)box);
   return box ? box + 1 : 0;
 }
 

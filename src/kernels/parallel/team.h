@@ -218,19 +218,6 @@ INLINE void team_or(uint32_t *target, uint32_t bits) {
 #endif
 }
 
-INLINE int lowest_bit(uint32_t bits) {
-#ifdef __CUDA_ARCH__
-  return __ffs((int)bits) - 1;
-#else
-  return __builtin_ctz(bits);
-#endif
-}
-
-/* Loops over the indices of the set bits, lowest first. */
-#define EACH_BIT(index, bits)                                                                              \
-  for (uint32_t index##s_left = (bits), index; index##s_left && (index = lowest_bit(index##s_left), true); \
-       index##s_left &= index##s_left - 1)
-
 /* Each thread zeroes some of the words, so all are zero only after a team_sync. */
 INLINE void team_clear(void *target, int bytes) {
   TEAM_FOR (word, bytes / 4)

@@ -1,0 +1,61 @@
+/* The elements' forces. Each element leaves the gradient of its energy in corner_products, and each vertex
+ * then adds up its own. */
+#pragma once
+
+#include "kernels/cloth/elastic.h"
+
+INLINE void load_membrane(Vbd vbd, int index, Mat32 f, Sym2 stress) {
+  const RestState *rest_state = rest_state_of(vbd, index);
+  const Mat32 piola = mat32_times(f, stress);
+  const Vec3 gradients[3] = {mat32_apply(piola, corner_shape_gradient(rest_state, 0)),
+                             mat32_apply(piola, corner_shape_gradient(rest_state, 1)),
+                             mat32_apply(piola, corner_shape_gradient(rest_state, 2))};
+  UNROLL
+  for (int c = 0; c < 3; c++)
+    vbd.scratch->corner_products[4 * index + c] = gradients[c];
+}
+
+INLINE void set_hinge_products(Vbd vbd, int index, const HingeGradient *gradients, double moment) {
+  UNROLL
+  for (int c = 0; c < 4; c++)
+    vbd.scratch->corner_products[4 * (vbd.model->membrane_count + index) + c] =
+        scale(gradients->corners[c], moment);
+}
+
+/* A coupled hinge must wait for its neighbours' angles, in finish_loads. */
+INLINE void load_hinge(Vbd vbd, int index, const HingeGradient *gradients, double angle) {
+  if (vbd.model->couples_hinges) {
+    vbd.scratch->hinge_angles[index] = angle;
+    vbd.scratch->hinge_gradients[index] = *gradients;
+  } else {
+    set_hinge_products(vbd, index, gradients, vbd.model->hinges[index].stiffness * angle);
+  }
+}
+
+/* It starts and ends with a team_sync. */
+INLINE void finish_loads(Vbd vbd) {
+  team_sync();
+  if (!vbd.model->couples_hinges)
+    return;
+  TEAM_FOR (h, vbd.model->hinge_count) {
+    const HingeGradient gradients = vbd.scratch->hinge_gradients[h];
+    set_hinge_products(vbd, h, &gradients, hinge_moment(vbd, h, vbd.scratch->hinge_angles[h]));
+  }
+  team_sync();
+}
+
+STAGE void compute_elastic_gradients(Vbd vbd) {
+  TEAM_FOR (m, vbd.model->membrane_count) {
+    const Mat32 f = membrane_deformation(vbd, m, vbd.state->positions);
+    load_membrane(vbd, m, f, membrane_stress(vbd, m, f));
+  }
+  TEAM_FOR (h, vbd.model->hinge_count) {
+    HingeGradient gradients;
+    const double angle = hinge_strain(vbd, h, &gradients);
+    load_hinge(vbd, h, &gradients, angle);
+  }
+  finish_loads(vbd);
+  TEAM_FOR (v, vbd.model->vertex_count)
+    vbd.scratch->elastic_gradients[v] = add_corner_products(splat(0), vbd, v);
+  team_sync();
+}
