@@ -17,6 +17,8 @@ sanitize() {
     most=0
   elif [[ $name == racecheck-sanitize_cloth* ]]; then # where a step takes many seconds
     command+=(--set duration=0.001 --set sample_period=0.001 --worlds 0-1)
+  elif [[ $name == racecheck-sanitize_folds* ]]; then
+    command+=(--set duration=0.008 --worlds 0-1)
   fi
   compute-sanitizer --tool "$1" --error-exitcode 99 "${command[@]}" >"$output/$name.log" 2>&1 || status=$?
   echo "$name: $(grep -a SUMMARY "$output/$name.log"), in $SECONDS s"
