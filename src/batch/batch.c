@@ -86,7 +86,7 @@ static Status service_world(Batch *batch, int index, Error *error) {
 /* How many rounds to queue next, given that each of the last took `seconds`. */
 static int next_rounds(const Batch *batch, double seconds) {
   int rounds = (int)clamp(POLL_PERIOD / seconds, 1, batch->worker.backend->rounds);
-  return LESSER(rounds, 4 * batch->rounds);
+  return LESSER(rounds, 2 * batch->rounds);
 }
 
 static Status run_rounds(Batch *batch, int rounds, Error *error) {

@@ -115,17 +115,18 @@ def samples(tmp_path_factory):
 
 
 @needs_data
-@MISSED
-@pytest.mark.parametrize("case", ["peak angle of 20 tests", "their volume strain at 15%"])
+@pytest.mark.parametrize(
+    "case", [pytest.param("peak angle of 20 tests", marks=MISSED), "their volume strain at 15%"]
+)
 def test_s2_the_preset_predicts_the_other_twenty_tests(samples, case):
     assert_met(samples["S2"][case])
 
 
 @needs_data
-def test_s2_all_but_three_of_them_are_within_both_targets(samples):
+def test_s2_all_but_one_of_them_are_within_both_targets(samples):
     _, *rows = samples["S2"]["peak angle of 20 tests"].figures
     errors = [(float(row[4]) - float(row[3]), float(row[6]) - float(row[5])) for row in rows]
-    assert sum(abs(angle) < 2 and abs(volume) < 0.02 for angle, volume in errors) >= 17
+    assert sum(abs(angle) < 2 and abs(volume) < 0.02 for angle, volume in errors) >= 19
 
 
 @pytest.mark.parametrize("law", ["S2", "S3"])

@@ -88,11 +88,14 @@ INLINE Vec3 tangential_part(const ClothContact *contact, Vec3 v) {
   return add_scaled(v, contact->normal, -dot(v, contact->normal));
 }
 
+/* The factor that brings a force of friction within its bound. */
+INLINE double coulomb_share(Vec3 shear, double bound) {
+  const double squared = dot(shear, shear);
+  return squared > bound * bound ? bound / sqrt(squared) : 1;
+}
+
 INLINE Vec3 project_on_friction_cone(const ClothContact *contact, double normal_force, Vec3 tangent_force) {
-  double bound = coulomb_bound(contact);
-  double squared = dot(tangent_force, tangent_force);
-  if (squared > bound * bound)
-    tangent_force = scale(tangent_force, bound / sqrt(squared));
+  tangent_force = scale(tangent_force, coulomb_share(tangent_force, coulomb_bound(contact)));
   return add_scaled(tangent_force, contact->normal, GREATER(normal_force, 0));
 }
 
@@ -117,11 +120,9 @@ INLINE Vec3 displaced_contact_force(const ClothContact *contact, Vec3 displaceme
 
 /* The tangential stiffness: across the direction of slip, or in every direction while the contact sticks. */
 INLINE double secant_stiffness(const ClothContact *contact, Vec3 tangent_force) {
-  double bound = coulomb_bound(contact);
-  double squared = dot(tangent_force, tangent_force);
-  return squared > bound * bound ? contact->tangent_stiffness * bound / sqrt(squared)
-         : bound > 0             ? contact->tangent_stiffness
-                                 : 0;
+  const double bound = coulomb_bound(contact);
+  const double share = coulomb_share(tangent_force, bound);
+  return bound > 0 ? contact->tangent_stiffness * share : 0;
 }
 
 INLINE Tensor penalty_hessian(const ClothContact *contact, double normal, double tangential) {

@@ -264,6 +264,16 @@ INLINE LocalSystem add_elements(LocalSystem local, Vbd vbd, int vertex, int firs
   return local;
 }
 
+/* Each vertex finds its own, since corner_products would not stay in the cache of a GPU that is full of
+ * worlds. */
+STAGE void compute_elastic_gradients(Vbd vbd) {
+  if (vbd.model->couples_hinges)
+    couple_hinges(vbd);
+  TEAM_FOR (v, vbd.model->vertex_count)
+    vbd.scratch->elastic_gradients[v] = add_elements(empty_system(), vbd, v, 0, 1).gradient;
+  team_sync();
+}
+
 /* Damping pulls each element toward its strain at the start of the step, by shifting its rest strain. */
 STAGE void set_damping_strains(Vbd vbd) {
   TEAM_FOR (m, vbd.model->membrane_count) {

@@ -1,5 +1,5 @@
-/* The elements' forces. Each element leaves the gradient of its energy in corner_products, and each vertex
- * then adds up its own. */
+/* The elements' forces in a substep. Each element leaves the gradient of its energy in corner_products, and
+ * each vertex then adds up its own. */
 #pragma once
 
 #include "kernels/cloth/elastic.h"
@@ -41,21 +41,5 @@ INLINE void finish_loads(Vbd vbd) {
     const HingeGradient gradients = vbd.scratch->hinge_gradients[h];
     set_hinge_products(vbd, h, &gradients, hinge_moment(vbd, h, vbd.scratch->hinge_angles[h]));
   }
-  team_sync();
-}
-
-STAGE void compute_elastic_gradients(Vbd vbd) {
-  TEAM_FOR (m, vbd.model->membrane_count) {
-    const Mat32 f = membrane_deformation(vbd, m, vbd.state->positions);
-    load_membrane(vbd, m, f, membrane_stress(vbd, m, f));
-  }
-  TEAM_FOR (h, vbd.model->hinge_count) {
-    HingeGradient gradients;
-    const double angle = hinge_strain(vbd, h, &gradients);
-    load_hinge(vbd, h, &gradients, angle);
-  }
-  finish_loads(vbd);
-  TEAM_FOR (v, vbd.model->vertex_count)
-    vbd.scratch->elastic_gradients[v] = add_corner_products(splat(0), vbd, v);
   team_sync();
 }

@@ -2,7 +2,6 @@
  * mass. */
 #pragma once
 
-#include "kernels/cloth/forces.h"
 #include "kernels/cloth/links.h"
 
 #define SETTLING_DRAG 20.0 /* the drag rate times the duration of the settling */

@@ -17,7 +17,7 @@ enum { MOST_ATTEMPTS = 3, MOST_SUBSTEPS = 4096 };
 
 /* So that a step does not keep a run from stopping. */
 INLINE int most_substeps(Vbd vbd) {
-  return (int)LESSER(4 * WORK_BETWEEN_PAUSES / PRODUCTS_IN_A_SUBSTEP / vbd.model->vertex_count,
+  return (int)LESSER(3 * WORK_BETWEEN_PAUSES / PRODUCTS_IN_A_SUBSTEP / vbd.model->vertex_count,
                      (double)MOST_SUBSTEPS);
 }
 

@@ -73,12 +73,6 @@ INLINE void start_springs(Vbd vbd, double substep) {
   }
 }
 
-/* The factor that brings a force of friction within its bound. */
-INLINE double coulomb_share(Vec3 shear, double bound) {
-  const double squared = dot(shear, shear);
-  return squared > bound * bound ? bound / sqrt(squared) : 1;
-}
-
 /* Takes a spring through the last substep's motion, and sets its force. The damper starts to brake before the
  * gap has closed. */
 INLINE void load_spring(Vbd vbd, ClothSpring *spring, double substep) {

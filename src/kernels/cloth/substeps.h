@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "kernels/cloth/forces.h"
 #include "kernels/cloth/springs.h"
 
 /* Whatever its `damping`, an element has this share more of its stiffness against a change that is faster
