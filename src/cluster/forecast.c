@@ -42,11 +42,11 @@ static void measure_tools(const Scene *scene, WorldSize *size) {
 }
 
 /* The least seconds for a step. A larger cloth needs more iterations or substeps. One team takes a small
- * cloth, and a league a large one, at the 8 ms and 0.4 s of drapes of 10,000 and 250,000 vertices. */
+ * cloth, and a league a large one, at the 9 ms and 0.8 s of drapes of 10,000 and 250,000 vertices. */
 static double h100_step(const WorldSize *size) {
   const double vertices = size->vertices;
   return H100_STEP_SECONDS +
-         fmin(vertices * (1e-6 + 5e-9 * vertices), 1e-3 + vertices * (7e-7 + 3.6e-12 * vertices));
+         fmin(vertices * (1e-6 + 5e-9 * vertices), 1e-3 + vertices * (7e-7 + 1.05e-11 * vertices));
 }
 
 /* Counts the world's grains exactly, where the review uses only a bound. */

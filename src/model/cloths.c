@@ -157,7 +157,7 @@ static void plan_substeps(Scene *scene) {
   at_rest.is_damped = at_rest.couples_hinges = false; /* which need arrays, and do not change a stiffness */
   if (!at_rest.sweeps && !vbd.coupling.model->link_count)
     scene->world.vbd.model.rest_substeps =
-        (int32_t)fmin(needed_substeps((Vbd){&at_rest, vbd.state}) + 2, INT32_MAX / 4);
+        (int32_t)fmin(needed_substeps((Vbd){&at_rest, vbd.state, vbd.scratch}) + 2, INT32_MAX / 4);
 }
 
 /* Makes the cloths colliders for the grains. */

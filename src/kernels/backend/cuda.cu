@@ -286,21 +286,7 @@ static Status copy_shared(int device, void *target, const void *source, size_t b
 static void release_shared(void *memory) { cudaFree(memory); }
 
 /* 16 rounds between polls hide the host's latency: more are hardly faster. */
-const Backend cuda_backend = {"cuda",
-                              GPU_QUEUES,
-                              16,
-                              open_device,
-                              memory_in_use,
-                              queue_open,
-                              queue_close,
-                              allocate,
-                              release,
-                              copy,
-                              run,
-                              finish,
-                              copy_pieces,
-                              export_points,
-                              enter,
-                              allocate_shared,
-                              copy_shared,
-                              release_shared};
+const Backend cuda_backend = {
+    "cuda",   GPU_QUEUES,      16,          open_device,   memory_in_use, queue_open,  queue_close,
+    allocate, release,         copy,        run,           finish,        copy_pieces, export_points,
+    enter,    allocate_shared, copy_shared, release_shared};

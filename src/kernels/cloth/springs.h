@@ -58,7 +58,7 @@ INLINE ClothSpring spring_of(Vbd vbd, const ClothContact *contact, double subste
   return spring;
 }
 
-/* The springs of a vertex share its mass, by their weights (Tonge, Benevolenski and Voroshilov 2012). */
+/* The springs of a vertex share its mass, by their weights (mass splitting). */
 INLINE void start_springs(Vbd vbd, double substep) {
   TEAM_FOR (v, vbd.model->vertex_count) {
     double shares = 0;
