@@ -84,6 +84,19 @@ def test_a_tip_or_an_edge_carries_a_sheet(sandlot, name):
     assert results["contacts/tip/sheet/force"][0, -1, 2] == pytest.approx(-MASS * GRAVITY, rel=0.03)
 
 
+def test_a_thin_fast_sheet_does_not_pass_through_a_ball(sandlot):
+    """Its faces keep only 0.1 mm from the ball, so even the shortest step needs stiffer springs."""
+    sheet = {"preset": "wool", "vertices": [18, 10], "spacing": 0.01, "radius": 0.0002, "friction": 0}
+    sheet |= {"position": [-0.002, 0, 0.216], "rotation": [58, 40, 42], "velocity": [0, 0, -3]}
+    ball = {"shape": "sphere", "radius": 0.03, "position": [0, 0, 0.036], "friction": 1}
+    job = changed(
+        BASE, cloths={"sheet": sheet}, bodies={"ground": {"shape": "plane"}, "ball": ball}, duration=0.2
+    )
+    run_in_substeps(
+        sandlot, changed(job, sweep={"product": {"cloths.sheet.position.1": [0, 1e-4, 2e-4, 3e-4]}})
+    )
+
+
 @pytest.mark.parametrize("layers", [2, 3])
 def test_layers_that_a_pad_jams_bear_the_load_of_the_contact_law(sandlot, layers):
     cloths = {f"layer{n}": SHEET | {"position": [0, 0, 0.001 + 0.002 * n]} for n in range(layers)}

@@ -6,7 +6,11 @@
 #include "kernels/cloth/method.h"
 #include "kernels/cloth/tally.h"
 
-enum { MOST_ATTEMPTS = 3, MOST_SUBSTEPS = 4096 };
+enum {
+  MOST_ATTEMPTS = 3,
+  MOST_SUBSTEPS = 4096,
+  MOST_STIFFENING = 64 /* times the substeps that stability needs */
+};
 
 /* Shares of a contact's thickness; see SpringStrain. Under the first overlap the substeps may lengthen, and
  * over the second they shorten. A step is easy under the first misfit, and is halved over the second. */
@@ -37,15 +41,19 @@ INLINE int next_substeps(Vbd vbd, SpringStrain strain) {
   return next;
 }
 
-/* Asks for half the step, in so many `substeps`. Failing that, the implicit solver takes over. */
+/* Asks for half the step, in so many `substeps`. The shortest step gets twice its substeps instead, which
+ * stiffens its springs; and failing that, the implicit solver takes over. */
 INLINE Progress shorten_substeps(Vbd vbd, int substeps) {
-  if (!may_halve_step(vbd)) {
+  const bool halves = may_halve_step(vbd);
+  const int doubled = 2 * vbd.state->substeps;
+  if (!halves && (has_failed(vbd) || doubled > most_substeps(vbd) ||
+                  doubled / MOST_STIFFENING > vbd.model->rest_substeps)) {
     change_method(vbd, 0);
     return STEP_LEFT;
   }
-  ask_for_step(vbd, NEEDS_SHORTER_STEP);
+  ask_for_step(vbd, halves ? NEEDS_SHORTER_STEP : NEEDS_ROOM);
   if (team_rank() == 0)
-    vbd.state->substeps = substeps;
+    vbd.state->substeps = halves ? substeps : doubled;
   return STEP_LEFT;
 }
 
