@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from harness import DIVERGED, GRAVITY, OK, SUNK, block_value, changed, example
 from meshes import box_mesh, save_obj, turned_mesh
+from scenes import random_cloth_scene
 
 SHEET = {"preset": "denim", "vertices": [6, 6], "spacing": 0.02, "position": [0, 0, 0.003]}
 MASS = 36 * 0.02**2 * 0.264
@@ -82,6 +83,19 @@ def test_a_free_body_and_a_sheet_keep_their_momentum(sandlot):
     assert of_sheet[2] < -5e-4
     total = of_sheet + 0.004 * results["bodies/box/velocity"][0, -1]
     assert total == pytest.approx([0.0004, 0, -0.002], abs=2e-6)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_body_gets_the_momentum_that_cloth_loses_at_every_sample(sandlot, seed):
+    """In these impacts the step is halved, and substeps take over."""
+    job = changed(random_cloth_scene(seed), {"bodies.pebble": None}, gravity=0, sample_period=0.01)
+    results = sandlot.run(changed(job, sweep={"product": {"cloths.upper.velocity.2": [-0.5, -1, -3]}}))
+    results.assert_clean()
+    momentum = sum(results[f"cloths/{name}/momentum"] for name in job["cloths"])
+    force = sum(results[f"contacts/{body}/{name}/force"] for name in job["cloths"] for body in job["bodies"])
+    given = 0.01 * force[:, 1:].cumsum(axis=1)
+    assert given[:, -1, 2].max() < 0
+    assert momentum[:, :1] - momentum[:, 1:] == pytest.approx(given, abs=1e-4 * abs(momentum).max())
 
 
 def test_fingers_on_a_lift_pinch_a_sheet_and_raise_it(sandlot):

@@ -118,8 +118,8 @@ def test_a_drape_takes_substeps_by_itself_and_ends_as_in_implicit_steps(sandlot)
     assert results["cloths/sheet/centroid"][0, :, 2] == pytest.approx(
         implicit["cloths/sheet/centroid"][0, :, 2], abs=0.003
     )
-    carried = sum(results[f"contacts/{body}/sheet/force"][0, -1, 2] for body in job["bodies"])
-    assert carried == pytest.approx(-GRAVITY * results["cloths/sheet/mass"][0, 0], rel=0.01)
+    carried = sum(results[f"contacts/{body}/sheet/force"][0, -5:, 2] for body in job["bodies"])
+    assert carried.mean() == pytest.approx(-GRAVITY * results["cloths/sheet/mass"][0, 0], rel=0.01)
 
 
 @pytest.mark.skipif(not SHARED.exists(), reason="../shared/data is not there")

@@ -1,7 +1,7 @@
 /* Backward Euler takes the elastic force a step late, which damps every swing in proportion to the step. So a
  * step subtracts the force's trend, its smoothed change from step to step. That is second order, and still
- * damps what the step cannot resolve, at any stiffness. The trends add up to no more than one step's force,
- * so momentum cannot drift; and contacts are left as they are, so sticking stays exact. */
+ * damps what the step cannot resolve, at any stiffness. A cloth's trends add up to nothing, so it keeps its
+ * momentum; and contacts are left as they are, so sticking stays exact. */
 #pragma once
 
 #include "kernels/cloth/contact_law.h"
@@ -19,14 +19,30 @@ INLINE Vec3 unborne_part(Vbd vbd, int vertex, Vec3 force) {
   return force;
 }
 
-/* Call it once a step, when the gradients are those of the solution. The residual is counted with the elastic
- * force, since a stiff cloth's force is only known together with it. */
-INLINE void follow_elastic_trends(Vbd vbd) {
-  TEAM_FOR (v, vbd.model->vertex_count) {
-    ForceTrend trend = vbd.state->trends[v];
-    Vec3 force = unborne_part(vbd, v, subtract(vbd.scratch->gradients[v], vbd.scratch->elastic_gradients[v]));
-    trend.change = scale(subtract(force, trend.mean), TREND_WEIGHT);
-    trend.mean = add(trend.mean, trend.change);
-    vbd.state->trends[v] = trend;
+/* Returns the change. The residual is counted with the elastic force, since a stiff cloth's force is only
+ * known together with it. */
+INLINE Vec3 follow_vertex_trend(Vbd vbd, int vertex) {
+  ForceTrend trend = vbd.state->trends[vertex];
+  const Vec3 force = unborne_part(
+      vbd, vertex, subtract(vbd.scratch->gradients[vertex], vbd.scratch->elastic_gradients[vertex]));
+  trend.change = scale(subtract(force, trend.mean), TREND_WEIGHT);
+  trend.mean = add(trend.mean, trend.change);
+  vbd.state->trends[vertex] = trend;
+  return trend.change;
+}
+
+/* Call it once a step, when the gradients are those of the solution. Without the parts that contacts bear,
+ * the changes would push a cloth as a whole. */
+INLINE void follow_elastic_trends(Vbd vbd, Totals *totals) {
+  ROLLED
+  for (int c = 0; c < vbd.model->cloth_count; c++) {
+    const Cloth *cloth = &vbd.model->cloths[c];
+    LANE_FOR (i, cloth->count)
+      totals_add(totals, i, follow_vertex_trend(vbd, cloth->first + i));
+    const Vec3 push = scale(totals_take(totals, cloth->count), 1 / cloth->mass);
+    LANE_FOR (i, cloth->count) {
+      Vec3 *change = &vbd.state->trends[cloth->first + i].change;
+      *change = add_scaled(*change, push, -vbd.model->vertices[cloth->first + i].mass);
+    }
   }
 }

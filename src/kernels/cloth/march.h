@@ -79,6 +79,7 @@ INLINE Progress accept_substeps(Vbd vbd, Totals *totals, const Attempt *attempt)
     return STEP_TAKEN;
   vbd.coupling.state->easy_steps = is_easy ? vbd.coupling.state->easy_steps + 1 : 0;
   vbd.state->substeps = attempt->next_substeps;
+  vbd.state->imbalance = imbalance_after(vbd, 0).mean;
   return STEP_TAKEN;
 }
 

@@ -54,6 +54,5 @@ STAGE void change_method(Vbd vbd, int substeps) {
   if (team_rank() != 0)
     return;
   vbd.state->substeps = substeps;
-  vbd.state->imbalance = 0;
   vbd.state->overdraft = -INFINITY; /* so this step stays implicit, and cannot go to and fro */
 }

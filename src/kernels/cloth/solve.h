@@ -81,7 +81,7 @@ INLINE bool accept_solution(Vbd vbd, Totals *totals, Convergence convergence) {
     return false;
   }
   team_sync();
-  follow_elastic_trends(vbd);
+  follow_elastic_trends(vbd, totals);
   tally_forces(vbd, totals, converged);
   if (team_rank() != 0)
     return true;

@@ -15,6 +15,7 @@ typedef struct {
                            at */
   Vec3 velocity;        /* at t = 0 */
   bool self_contact;
+  double mass;
 } Cloth;
 
 typedef struct {
