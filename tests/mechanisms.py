@@ -60,6 +60,20 @@ def link(position, **joint):
     return {"shape": "box", "size": [0.03, 0.01, 0.01], "position": position, "mass": 0.02, "joint": joint}
 
 
+def flail(duration, torque, **elbow):
+    """Two heavy balls and a light link in weightless flight. The `torque` on its first hinge lasts 10 ms."""
+    ball = {"shape": "sphere", "radius": 0.008, "mass": 1}
+    hinge = {"type": "hinge", "axis": [0, 0, 1]}
+    first = hinge | {"parent": "hub", "anchor": [0.01, 0, 0], "force": [[0.009, torque], [0.011, 0]]}
+    second = hinge | {"parent": "arm", "anchor": [0.02, 0.005, 0]} | elbow
+    bodies = {
+        "hub": ball | {"velocity": [0.1, 0, 0]},
+        "arm": {"position": [0.015, 0, 0], "mass": 0.002, "inertia": [1e-7] * 3, "joint": first},
+        "head": ball | {"position": [0.04, 0.005, 0], "joint": second},
+    }
+    return alone(duration, duration / 10, **bodies) | {"gravity": 0}
+
+
 WEDGE = {"shape": "mesh", "file": str(ROOT / "tests/fixtures/wedge.obj")}
 
 # Between them, they take every path of the rigid solver.
@@ -98,6 +112,7 @@ MECHANISMS = {
             servo={"target": 20, "stiffness": 1, "damping": 0.01},
         ),
     ),
+    "flail": flail(0.02, 1, limits=[-90, 90]),
     "meshes": alone(
         0.02,
         ground=GROUND,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from harness import GRAVITY, OK, SMALL, UNRESOLVED, changed, turned
-from mechanisms import field_mesh, pile
+from mechanisms import field_mesh, flail, pile
 from meshes import box_mesh, save_obj
 from scenes import CUBE, GROUND, alone
 
@@ -98,6 +98,44 @@ def test_r3_a_rolling_cylinder_keeps_its_speed(sandlot):
     wheel |= {"position": [0, 0, 0.02], "velocity": [5, 0, 0], "spin": [0, math.degrees(5 / 0.02), 0]}
     results = sandlot.run(alone(10, 1, ground=GROUND, wheel=wheel))
     assert results["bodies/wheel/velocity"][0, :, 0] == pytest.approx(5, rel=1e-4)
+
+
+def momentum_error(results):
+    """The greatest change of the bodies' sum, over the greatest that one of them has."""
+    each = np.array(
+        [
+            results[f"bodies/{name}/mass"][0] * results[f"bodies/{name}/velocity"][0]
+            for name in ("hub", "arm", "head")
+        ]
+    )
+    return np.abs(each.sum(axis=0) - each[:, 0].sum(axis=0)).max() / np.abs(each).max()
+
+
+@pytest.mark.parametrize("torque, elbow", [(0.1, {"limits": [-20, 20]}), (0.3, {}), (1, {"damping": 1e-3})])
+def test_a_mechanism_keeps_its_momentum_through_impacts(sandlot, torque, elbow):
+    assert momentum_error(sandlot.run(flail(0.4, torque, **elbow))) < 0.01
+
+
+@pytest.mark.parametrize(
+    "matter",
+    [
+        {},
+        {key: SMALL[key] for key in ("grid", "materials", "fills")} | {"fills.bed.position": [0, 0, 1]},
+        {
+            "cloths": {
+                "sheet": {"preset": "cotton", "vertices": [3, 3], "spacing": 0.01, "position": [0, 0, 1]}
+            }
+        },
+    ],
+    ids=["alone", "grains", "cloth"],
+)
+def test_the_step_is_shorter_only_while_a_light_link_whips(sandlot, matter):
+    job = changed(flail(2, 2 if "fills" in matter else 1), matter)  # the grains' step is half as long
+    results, longer = sandlot.run(job), sandlot.run(changed(job, duration=3))
+    step = results["worlds/step"][0]
+    assert momentum_error(results) < 0.01
+    assert results["worlds/steps"][0] > 2 / step + 100
+    assert longer["worlds/steps"][0] - results["worlds/steps"][0] == pytest.approx(1 / step)
 
 
 def test_a_pinched_rod_is_loaded_at_its_middle_and_a_steady_force_keeps_the_step(sandlot):

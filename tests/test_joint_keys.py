@@ -176,7 +176,9 @@ def test_a_world_is_the_same_in_a_sweep_in_a_replay_and_far_away(sandlot, name):
     assert sandlot.call("replay", swept.path, "--world", 1, "--backend", sandlot.backend).returncode == 0
 
 
-@pytest.mark.parametrize("name, duration", [("joints", 0.6), ("meshes", 0.6), ("rover", 0.05)])
+@pytest.mark.parametrize(
+    "name, duration", [("joints", 0.6), ("flail", 0.6), ("meshes", 0.6), ("rover", 0.05)]
+)
 def test_a_world_is_the_same_after_a_resume(sandlot, name, duration):
     job = changed(MECHANISMS[name], duration=duration)
     unbroken = sandlot.run(job)

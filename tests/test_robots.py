@@ -9,7 +9,6 @@ import yaml
 from harness import GRAVITY, ROOT, SHARED, changed, turned
 from mechanisms import with_robots
 from meshes import box_mesh, save_collada, save_obj, save_stl
-from misses import assert_within, known_miss
 from scenes import GROUND
 
 ROBOTS = SHARED / "robots"
@@ -283,30 +282,22 @@ def test_the_example_gripper_lifts_a_sheet_by_friction(sandlot):
     assert results["contacts/gripper_right/sheet/load"][0, -1] == pytest.approx(1, rel=1e-3)
 
 
-def panda_error(sandlot, name, **top):
+def panda_error(sandlot, name):
     case = yaml.safe_load((ROOT / "tests/tables/panda.yaml").read_text())[name]
     joints = {f"panda_finger_joint{n}": {"type": "fixed"} for n in (1, 2)}
     for n, (start, torque) in enumerate(zip(case["start"], case["torques"], strict=True)):
         limits = {} if case["limits"] else {"limits": [-1e5, 1e5]}
         joints[f"panda_joint{n + 1}"] = {"start": start, "force": torque} | limits
-    job = {"duration": 1, "sample_period": 0.1, "gravity": case["gravity"], **top}
+    job = {"duration": 1, "sample_period": 0.1, "gravity": case["gravity"]}
     results = sandlot.run(job | {"robots": {"arm": {"file": PANDA, "joints": joints}}})
     angles = np.array([results[f"bodies/arm_panda_link{n + 1}/joint_position"][0, 1:] for n in range(7)])
     return np.abs(angles.T - case["angles"]).max()
 
 
 @needs_robots
-@pytest.mark.parametrize(
-    "name, top", [("falling", {}), ("torques", {}), ("both", {}), ("limits", {"step": 5e-5})]
-)
-def test_r4_the_panda_moves_as_in_mujoco(sandlot, name, top):
-    assert panda_error(sandlot, name, **top) < 0.5
-
-
-@needs_robots
-@known_miss("1.4 degrees after it has struck its limits, since an impact is of first order in the step")
-def test_r4_the_panda_falls_into_its_limits_as_in_mujoco_at_the_default_step(sandlot):
-    assert_within(panda_error(sandlot, "limits"), 0.5)
+@pytest.mark.parametrize("name", ["falling", "torques", "both", "limits"])
+def test_r4_the_panda_moves_as_in_mujoco(sandlot, name):
+    assert panda_error(sandlot, name) < 0.5
 
 
 def real_robot(file, duration, bodies=None, **keys):

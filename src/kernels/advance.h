@@ -5,6 +5,7 @@
 #include "kernels/coupling/health.h"
 #include "kernels/mpm/reactions.h"
 #include "kernels/mpm/window.h"
+#include "kernels/rigid/pace.h"
 #include "kernels/rigid/sample.h"
 #include "kernels/rigid/step.h"
 #include "kernels/world.h"
@@ -27,8 +28,10 @@ INLINE void advance_world(World *world, bool has_links) {
   coupling.state->step = step;
   coupling.state->steps_taken++;
   check_matter(coupling);
-  if (has_links)
+  if (has_links) {
     check_bodies(rigid_of(world), step);
+    pace_links(rigid_of(world), step);
+  }
   if (world->mpm.model.fill_count)
     plan_next_step(mpm_of(world));
   if (step >= 0 && step % coupling.model->steps_per_sample == 0)

@@ -156,6 +156,11 @@ static void scale_bodies(Rigid rigid, double ratio) {
     LinkState *link = &state->link_states[l];
     link->base_velocity = scaled_twist(link->base_velocity, ratio);
     link->momentum = scaled_wrench(link->momentum, ratio);
+    /* The last bias force acted until the middle of a step, which now lies elsewhere. */
+    if (is_jointed(rigid, l))
+      link->late_bias =
+          scaled_wrench(wrench_add_scaled(link->late_bias, link->bias_force, (ratio - 1) / 2), ratio);
+    link->bias_force = scaled_wrench(link->bias_force, ratio * ratio);
     link->spin_lead = scale(link->spin_lead, ratio);
   }
   for (int k = 0; k < model->dof_count; k++)

@@ -241,7 +241,7 @@ Status plan_step(Scene *scene, double sample_period, double *stable_step, Error 
   int stiffenings = 0; /* the halvings up to the greatest modulus */
   while (ldexp(starting, -stiffenings) > 1.001 * DEFAULT_STEP_SHARE * critical)
     stiffenings++;
-  while (coupling->matter_count && coupling->most_halvings < MOST_HALVINGS + stiffenings &&
+  while (coupling->most_halvings < MOST_HALVINGS + stiffenings &&
          ldexp(total, coupling->most_halvings + 1) < INT32_MAX / 2.0)
     coupling->most_halvings++;
   coupling->steps_per_sample = (int32_t)steps << scene->sampling.halvings;

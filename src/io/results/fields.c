@@ -90,7 +90,7 @@ const Field fields[] = {
      .only_grains = true, .per_contact = true},
 
     {WORLD(digest), 1, UINT64, "1", "hash of the whole final state"},
-    {WORLD(step), 1, FLOAT64, "s", "planned time step; it is halved while grains are too fast for it"},
+    {WORLD(step), 1, FLOAT64, "s", "planned time step; it is halved while the world needs a shorter one"},
     {WORLD(steps), 1, INT32, "1", "steps taken, with those of the settling"},
     {WORLD(windows), 1, INT32, "1", "times that the grid was remapped"},
     {WORLD(residual), 1, FLOAT64, "1", "largest relative error that a solve of the bodies was left with"},

@@ -143,8 +143,9 @@ enum {
         "contact_samples") \
   VALUE(int32_t, needs, "needs") \
   VALUE(int32_t, step, "step")              /* negative while the world settles */ \
-  VALUE(int32_t, halvings, "halvings")      /* of the planned step; see mpm/pace.h */ \
+  VALUE(int32_t, halvings, "halvings")      /* of the planned step; see each solver's pace.h */ \
   VALUE(int32_t, easy_steps, "easy_steps")  /* of the cloth's solver, in a row; see cloth/pace.h */ \
+  VALUE(int32_t, held_steps, "held_steps")  /* before the links allow a longer step; see rigid/pace.h */ \
   VALUE(Peak, cloth_travel, "cloth_travel") /* of the fastest of cloth_points */ \
   VALUE(int64_t, steps_taken, "steps_taken") /* of whatever length */ \
   VALUE(int32_t, sample, "sample")          /* how many have been taken */ \

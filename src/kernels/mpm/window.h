@@ -100,9 +100,9 @@ INLINE void plan_next_step(Mpm mpm) {
     atomic_max64(&coupling.state->divergence, FAULT_SPEED);
   set_pace(mpm, GREATER(speed, travel));
   state->body_travel += travel;
-  if (coupling.state->needs & NEEDS_REMAP || scratch->window_over.bits || state->body_travel > BODY_TRAVEL ||
-      body_presence_changes(coupling, step) || step == 0 || step == state->next_arrival ||
-      step - state->window_start >= mpm.model->window_limit) {
+  if (coupling.state->needs & (NEEDS_REMAP | NEEDS_SHORTER_STEP) || scratch->window_over.bits ||
+      state->body_travel > BODY_TRAVEL || body_presence_changes(coupling, step) || step == 0 ||
+      step == state->next_arrival || step - state->window_start >= mpm.model->window_limit) {
     coupling.state->needs |= NEEDS_REMAP;
     state->body_travel = travel;
   }

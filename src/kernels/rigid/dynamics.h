@@ -146,7 +146,8 @@ INLINE double applied_change(Rigid rigid, const Link *root, int step, int k) {
   for (int l = root->root; l < root->end; l++) {
     const Link *link = &rigid.coupling.model->links[l];
     const double effort = signal_at(rigid, rigid.model->joints[l].effort, step);
-    change += power(response_of(rigid.coupling, l)[k], rigid.state->link_states[l].load);
+    const LinkState *state = &rigid.state->link_states[l];
+    change += power(response_of(rigid.coupling, l)[k], wrench_add_scaled(state->load, state->late_bias, -1));
     for (int own = link->own_dof; own < link->own_dof + link->own_count; own++)
       change +=
           inverse[own] * (effort - link->damping * rigid.scratch->start_velocities[link->first_dof + own]);
@@ -212,4 +213,29 @@ STAGE void accelerate_tree(Group group, Rigid rigid, const Link *root, int step)
   group_sync(group);
   GROUP_FOR (group, k, root->dof_count)
     free[k] = velocities[k];
+}
+
+/* Whether the link's tree has several. A lone link needs no late bias, since it keeps its momentum anyway. */
+INLINE bool is_jointed(Rigid rigid, int l) {
+  const Link *link = &rigid.coupling.model->links[l];
+  return link->end > link->root + 1;
+}
+
+/* The bias forces were found before the constraints changed the velocities. Their true impulse is the mean of
+ * those at the step's first and last velocities, so the next step makes up the difference. Without that, each
+ * impact, and each step on a limit or under a servo, would change a mechanism's momentum. */
+STAGE void find_late_bias(Group group, Rigid rigid, const Link *root, int step) {
+  LinkState *states = rigid.state->link_states + root->root;
+  bool is_changed = false;
+  for (int k = root->first_dof; k < root->first_dof + root->dof_count; k++)
+    is_changed |= step > 0 && rigid.state->joint_velocities[k] != rigid.scratch->free_velocities[k];
+  GROUP_FOR (group, i, root->end - root->root)
+    states[i].late_bias = wrench_add_scaled(no_wrench(), states[i].bias_force, is_changed ? -1 : 0);
+  ROLLED
+  for (int end = 0; is_changed && end < 2; end++) {
+    find_bias_forces(group, rigid, root, step,
+                     end ? rigid.state->joint_velocities : rigid.scratch->start_velocities);
+    GROUP_FOR (group, i, root->end - root->root)
+      states[i].late_bias = wrench_add_scaled(states[i].late_bias, states[i].bias_force, 0.5);
+  }
 }

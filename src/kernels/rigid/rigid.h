@@ -60,6 +60,7 @@ typedef struct {
   Twist velocity, bias; /* bias is its acceleration at zero joint accelerations */
   Wrench load;          /* of all but joints and other bodies, in this step */
   Wrench bias_force;
+  Wrench late_bias; /* the impulse by which that force fell short in the last step */
   Wrench momentum;  /* at the end of the last step; kept only on a driven base */
   Vec3 spin_lead;   /* how far a lone free body's spin in this step has turned since the step's start */
   double base_work; /* that a driven base did on it in this step */

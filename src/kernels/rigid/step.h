@@ -58,6 +58,18 @@ INLINE void solve_islands(Rigid rigid, int step) {
   }
 }
 
+INLINE void find_late_biases(Rigid rigid, int step) {
+  ROLLED
+  for (int is_team = 0; is_team < 2; is_team++) {
+    JOB_FOR (is_team, l, rigid.coupling.model->link_count) {
+      const Link *root = &rigid.coupling.model->links[l];
+      if (root->root == l && is_jointed(rigid, l) &&
+          takes_team(root->dof_count, rigid.model->tree_count) == is_team)
+        find_late_bias(team_or_thread(is_team), rigid, root, step);
+    }
+  }
+}
+
 /* Voxels per step: far above any speed that a step is chosen for, but low enough that nothing overflows. */
 #define RUNAWAY_SPEED 1e3
 
@@ -90,6 +102,7 @@ INLINE void step_links(Rigid rigid, int step) {
     find_islands(rigid);
   team_sync();
   solve_islands(rigid, step);
+  find_late_biases(rigid, step);
   integrate_trees(rigid, step);
   tally_links(rigid, step);
 }
