@@ -85,6 +85,30 @@ def test_a_free_body_and_a_sheet_keep_their_momentum(sandlot):
     assert total == pytest.approx([0.0004, 0, -0.002], abs=2e-6)
 
 
+def test_a_fast_spinning_ball_takes_a_thin_sheet_along(sandlot):
+    sheet = SHEET | {"preset": "cotton", "radius": 0.0002, "friction": 0.3, "position": [0, 0, 0.06]}
+    sheet |= {"rotation": [-2.8343, -3.2236, -4.3454]}
+    ball = {"shape": "sphere", "radius": 0.01, "position": [-0.0129, -0.011, 0.09], "density": 8000}
+    ball |= {"velocity": [0, 0, -3], "spin": [387, -243, -190], "friction": 1}
+    job = {"duration": 0.02, "sample_period": 0.01, "cloths": {"sheet": sheet}, "bodies": {"ball": ball}}
+    sandlot.run(changed(job, sweep={"product": {"bodies.ball.velocity.2": [-2, -3, -4]}})).assert_clean()
+
+
+def test_a_shorter_step_leaves_no_impulse_in_a_body_that_lands_on_cloth(sandlot):
+    rod = {"shape": "capsule", "radius": 0.006, "length": 0.012, "position": [0.01, -0.016, 0.03]}
+    rod |= {"rotation": [-13, -164, 59], "density": 8000, "velocity": [0, 0, -2]}
+    sheet = SHEET | {"preset": "silk", "position": [0, 0, 0.001]}
+    job = changed(
+        BASE, cloths={"sheet": sheet}, bodies={"table": {"shape": "plane"}, "rod": rod}, duration=0.04
+    )
+    results = sandlot.run(changed(job, sweep={"product": {"bodies.rod.rotation.0": [-13, 20, 45, 70]}}))
+    results.assert_clean()
+    assert (results["worlds/steps"] > 0.04 / results["worlds/step"] + 1).any()
+    force = results["contacts/rod/sheet/force"][:, 1, 2] + results["bodies/rod/contact_force"][:, 1, 2]
+    gained = np.diff(results["bodies/rod/velocity"][..., 2])[:, 0]
+    assert gained == pytest.approx(0.04 * (force / results["bodies/rod/mass"] - GRAVITY), abs=0.03)
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_body_gets_the_momentum_that_cloth_loses_at_every_sample(sandlot, seed):
     """In these impacts the step is halved, and substeps take over."""

@@ -136,12 +136,49 @@ static void scale_cloth(Vbd vbd, double ratio) {
     state->samples[s].angular_momentum = scale(state->samples[s].angular_momentum, ratio);
     state->samples[s].kinetic_energy *= ratio * ratio;
   }
-  for (int l = 0; l < coupling.model->corrects_links * coupling.model->link_count; l++) {
-    ClothReaction *reaction = &coupling.state->cloth_reactions[l];
-    *reaction = (ClothReaction){.last_load = scaled_wrench(reaction->last_load, ratio * ratio)};
-  }
   if (vbd.model->meets_grains)
     publish_surface(vbd, coupling.state->step);
+}
+
+/* The share of the cloth's last load on a tree that has accelerated it in the predicted step, and that no
+ * other force has balanced. */
+static double unbalanced_share(Coupling coupling, const Link *root) {
+  const ClothReaction *reactions = coupling.state->cloth_reactions;
+  const int step = coupling.state->step;
+  double actual = 0;
+  double unopposed = 0;
+  for (int l = root->root; l < root->end; l++) {
+    const Motion *now = &motions_at(coupling, step)[coupling.model->links[l].body];
+    const Motion *next = &motions_at(coupling, step + 1)[coupling.model->links[l].body];
+    const Twist change = twist(subtract(next->velocity, now->velocity), subtract(next->spin, now->spin));
+    actual += power(twist_at(change, subtract(link_centre(coupling, l, step), now->pose.position)),
+                    reactions[l].last_load);
+  }
+  for (int k = 0; k < root->dof_count; k++) {
+    double force = 0;
+    double response = 0;
+    for (int l = root->root; l < root->end; l++) {
+      force += power(jacobian_of(coupling, l)[k], reactions[l].last_load);
+      response += power(response_of(coupling, l)[k], reactions[l].last_load);
+    }
+    unopposed += force * response;
+  }
+  return unopposed > 0 ? clamp(actual / unopposed, 0, 1) : 0;
+}
+
+/* The links keep the velocities that were predicted under the cloth's last load, and the cloth's solve takes
+ * that load back. So what accelerated them stays an impulse, or half of an impact would come back as a
+ * bounce. What was balanced stays a force. */
+static void scale_cloth_loads(Coupling coupling, double ratio) {
+  for (int root = 0; root < coupling.model->corrects_links * coupling.model->link_count;
+       root = end_of_tree(coupling, root)) {
+    const double share = unbalanced_share(coupling, &coupling.model->links[root]);
+    for (int l = root; l < end_of_tree(coupling, root); l++) {
+      ClothReaction *reaction = &coupling.state->cloth_reactions[l];
+      *reaction = (ClothReaction){
+          .last_load = scaled_wrench(reaction->last_load, ratio * (share + (1 - share) * ratio))};
+    }
+  }
 }
 
 static void scale_tally(BodyTally *tally, double ratio) {
@@ -208,6 +245,7 @@ void rescale_state(World *world, double ratio, const double *modulus_shares) {
   scale_strains(mpm_of(world), modulus_shares);
   scale_grains(mpm_of(world), ratio);
   scale_cloth(vbd_of(world), ratio);
+  scale_cloth_loads(coupling, ratio);
   scale_bodies(rigid_of(world), ratio);
   retake_step(rigid_of(world), state->step, step, ratio);
   scale_contact_samples(state->contact_samples,

@@ -72,11 +72,14 @@ INLINE Progress diverge_cloth(Vbd vbd) {
   return STEP_LEFT;
 }
 
-/* Takes the solve's result, or asks for a shorter step and returns false. */
+/* Takes the solve's result, or asks for a shorter step and returns false. A solve whose iterations ran out
+ * while it still moved far may be in balance with the wrong contacts. */
 INLINE bool accept_solution(Vbd vbd, Totals *totals, Convergence convergence) {
   const Imbalance imbalance = imbalance_after(vbd, convergence.norm);
   const bool converged = convergence.error <= residual_norm_of(vbd, vbd.model->tolerance);
-  if (may_halve_step(vbd) && (imbalance.is_far || (vbd.model->meets_grains && outruns_grains(vbd)))) {
+  const bool is_adrift = convergence.needs_search && !vbd.model->sweeps;
+  if (may_halve_step(vbd) &&
+      (imbalance.is_far || is_adrift || (vbd.model->meets_grains && outruns_grains(vbd)))) {
     ask_for_step(vbd, NEEDS_SHORTER_STEP);
     return false;
   }
