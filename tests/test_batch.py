@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from harness import JOBS, ROOT, SMALL, changed
 from libraries import needs_library
+from mechanisms import flail
 from sanitize_control import exercise
 
 from sandlot import Batch, InputError
@@ -67,12 +68,14 @@ def feedback(batch):
     batch.set(f"{VELOCITY}.0", 0.3 + np.clip(batch[FORCE][:, 0], -0.2, 0))
 
 
-@pytest.mark.parametrize("job", [SWEEP, CLOTH, MACHINE], ids=["grains", "cloth", "links"])
+@pytest.mark.parametrize(
+    "job", [SWEEP, CLOTH, MACHINE, flail(0.4, 1)], ids=["grains", "cloth", "links", "whip"]
+)
 def test_every_dataset_has_the_bits_of_a_run(sandlot, job):
     results = sandlot.run(changed(job, frames={"worlds": "all"}))
     with opened(sandlot, job, queues=2) as batch:
         sampled = [path for path in batch.datasets if results[path].shape[1:2] == results["time"].shape]
-        assert any(path.startswith("frames/") for path in sampled) == (job is not MACHINE)
+        assert any(path.startswith("frames/") for path in sampled) == ("fills" in job or "cloths" in job)
         for sample, time in enumerate(results["time"]):
             assert batch.time == pytest.approx(time)
             assert batch.running.all() == (sample < batch.steps)
@@ -147,6 +150,19 @@ def test_a_fast_command_gets_the_step_and_the_force_of_a_job_that_is_as_fast(san
         alike = sandlot.run(changed(as_fast, step=0.004 / int(batch["worlds/steps"][0])))
         assert batch["bodies/blade/work"] == pytest.approx(alike["bodies/blade/work"][:, -1], rel=0.05)
         assert batch["bodies/blade/position"][0, 0] == pytest.approx(0.008, abs=3e-4)
+
+
+def test_commands_survive_changes_of_the_step_by_a_mechanism(sandlot):
+    job = flail(0.4, 1)
+    with opened(sandlot, job) as batch:
+        batch.set("bodies.hub.force.2", 0.2)
+        finish(batch)
+        assert batch.status == "ok"
+        assert 2000 < batch["worlds/steps"][0] < 4000
+        momentum = sum(
+            batch[f"bodies/{name}/mass"] * batch[f"bodies/{name}/velocity"][:, 2] for name in job["bodies"]
+        )
+        assert momentum == pytest.approx(0.2 * 0.4, rel=0.01)
 
 
 def test_a_fast_body_hits_a_ball_rather_than_pass_through_it(sandlot):

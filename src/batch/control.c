@@ -66,7 +66,9 @@ static Status fit_step(Batch *batch, int index, Error *error) {
     diverge(coupling_of(world), FAULT_SPEED);
     return OK;
   }
-  control->commands->least_halvings = needed;
+  /* With bodies alone, the step does not follow their speed, which may outlast the command. */
+  if (world->coupling.model.matter_count || needed > control->commands->least_halvings)
+    control->commands->least_halvings = needed;
   while (world->coupling.state.halvings < needed) {
     world->coupling.state.needs |= NEEDS_SHORTER_STEP | (world->mpm.model.fill_count ? NEEDS_REMAP : 0);
     TRY(change_step(batch, index, error));
