@@ -51,6 +51,22 @@ def test_r1_bodies_slide_over_seams_as_over_a_plane(sandlot, floor):
     assert np.abs(position[:, :, 1] - 0.003).max() < 0.5e-3
 
 
+def test_a_tilted_rim_meets_both_faces_of_a_valley(sandlot):
+    """A cone lies on its side, and slides along its axis or rolls until its rim crosses the valley's floor."""
+    save_obj(sandlot.folder / "valley.obj", *field_mesh(np.abs(np.mgrid[-1:2, -1:2][1]) * 0.05, 0.4))
+    cone = {"shape": "cone", "radius": 0.014, "length": 0.026, "position": [0.03, 0, 0.023], "density": 1000}
+    job = alone(
+        1,
+        valley={"shape": "mesh", "file": "valley.obj", "friction": 0.2},
+        cone=cone | {"rotation": [70, 0, 0]},
+    )
+    results = sandlot.run(
+        changed(job, sweep={"product": {"bodies.cone.rotation.2": list(range(0, 360, 30))}})
+    )
+    assert np.abs(results["bodies/cone/position"][..., 0]).min(axis=1).max() < 0.02
+    assert results["contacts/cone/valley/depth"].max() < 5e-5
+
+
 def test_a_box_slides_off_a_small_step_and_trips_on_one(sandlot):
     job = alone(
         0.4, near=slab(-0.5), far=slab(0.5), box=CUBE | {"position": [-0.05, 0, 0.02], "velocity": [1, 0, 0]}

@@ -222,6 +222,24 @@ OUTLINE void collide_line(const FeatureQuery *query, Vec3 from, Vec3 to, double 
   }
 }
 
+/* Over a mesh's valley, an arc may have a least gap to each of two faces, and then the slopes at its ends
+ * show neither. So this tries the rim's lowest point over the face that is nearest to the arc's start, `low`.
+ */
+INLINE void collide_rim_with_face(const FeatureQuery *query, Edge arc, const EdgePoint *low) {
+  const Vec3 away = direction_into(&query->into_target, low->nearest.normal);
+  const Vec3 start = vec3(arc.ends[0].x, arc.ends[0].y, 0);
+  const double drop = length(start) * length(vec3(away.x, away.y, 0)); /* of that point, below the centre */
+  const double rise = drop + dot(start, away);                         /* of the start, above that point */
+  if (fabs(low->slope) <= NO_SLOPE || rise >= 0.29 * drop /* it is over an arc away */ ||
+      low->nearest.distance - rise - low->radius >= query->margin)
+    return;
+  arc.ends[0] = add_scaled(vec3(0, 0, arc.ends[0].z), normalised(vec3(away.x, away.y, 0)), -length(start));
+  arc.ends[1] = add(arc.ends[0], unit_axis(2)); /* only its start is used */
+  const EdgePoint lowest = edge_point(query, &arc, 0);
+  if (fabs(lowest.slope) <= NO_SLOPE)
+    offer_contact(query, lowest.point, lowest.radius, lowest.nearest);
+}
+
 /* Eight arcs, from the point that faces the target. Their ends count only where the rim lies on its side, or
  * at the least gap: a point ahead of a rolling rim's contact would seem to run into the ground, and brake it.
  */
@@ -246,6 +264,8 @@ OUTLINE void collide_rim(const FeatureQuery *query, double radius, double height
     const EdgePoint high = edge_point(query, &arc, 1);
     if (fabs(low.slope) <= NO_SLOPE || fabs(dot(low.nearest.normal, query->into_target.z)) > diagonal)
       offer_contact(query, low.point, skin, low.nearest);
+    if (is_mesh(query->target))
+      collide_rim_with_face(query, arc, &low);
     collide_between(query, &arc, low, high);
     from = arc.ends[1];
     low = high;
