@@ -67,6 +67,27 @@ def test_a_tilted_rim_meets_both_faces_of_a_valley(sandlot):
     assert results["contacts/cone/valley/depth"].max() < 5e-5
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_rims_stay_out_of_rough_terrain(sandlot, seed):
+    rng = np.random.default_rng(seed)
+    bowl = np.linspace(-1, 1, 20) ** 2
+    heights = 0.0045 * rng.random((20, 20)) + 0.05 * (bowl + bowl[:, None])
+    save_obj(sandlot.folder / "land.obj", *field_mesh(heights, 0.3))
+    shapes = [
+        {"shape": "cylinder", "radius": 0.03, "length": 0.012},
+        {"shape": "cone", "radius": 0.021, "length": 0.039},
+    ]
+    cases = [
+        {
+            "bodies.rim": shape
+            | {"position": [0.05, 0, 0.05], "rotation": rng.uniform(0, 180, 3).tolist(), "density": 1000}
+        }
+        for shape in shapes * 2
+    ]
+    job = alone(0.8, land={"shape": "mesh", "file": "land.obj", "friction": 0.2}, rim=CUBE)
+    assert sandlot.run(changed(job, sweep={"cases": cases}))["contacts/rim/land/depth"].max() < 2e-4
+
+
 def test_a_box_slides_off_a_small_step_and_trips_on_one(sandlot):
     job = alone(
         0.4, near=slab(-0.5), far=slab(0.5), box=CUBE | {"position": [-0.05, 0, 0.02], "velocity": [1, 0, 0]}

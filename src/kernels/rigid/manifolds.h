@@ -122,7 +122,8 @@ INLINE ContactPoint seen_from(ContactPoint contact, int side) {
 }
 
 /* Whether the tangent plane of a body's nearer contact parts the two surfaces of a further one, and the
- * body's `velocity` keeps it so. */
+ * body's `velocity` keeps it so. A flush feature stays buried under a body that falls on it, unless its
+ * normal is nearly the plane's: it cannot trip the body then, and may be the only contact there. */
 INLINE bool buries(ContactPoint nearer, ContactPoint further, Vec3 velocity) {
   const double cosine = dot(nearer.normal, further.normal);
   if (nearer.gap >= further.gap || cosine > 1 - 2e-6)
@@ -130,8 +131,10 @@ INLINE bool buries(ContactPoint nearer, ContactPoint further, Vec3 velocity) {
   const double middle = dot(subtract(further.point, nearer.point), nearer.normal) + fabs(nearer.gap) / 2;
   const double own = middle + cosine * further.gap / 2; /* heights over the plane */
   const double other = middle - cosine * further.gap / 2;
+  const bool is_flush = other > -2 * SKIN;
   return other < SKIN / 2 && own > -SKIN / 2 &&
-         (other > -2 * SKIN || own + 2 * dot(velocity, nearer.normal) > other);
+         ((is_flush && cosine < 0.99) ||
+          own + 2 * dot(velocity, nearer.normal) > other - (is_flush ? 2 * SKIN : 0));
 }
 
 /* Whether a contact that is closing at `velocity` lies on a buried feature: an edge at a flush seam, a corner

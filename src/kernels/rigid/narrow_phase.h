@@ -222,28 +222,25 @@ OUTLINE void collide_line(const FeatureQuery *query, Vec3 from, Vec3 to, double 
   }
 }
 
-/* Over a mesh's valley, an arc may have a least gap to each of two faces, and then the slopes at its ends
- * show neither. So this tries the rim's lowest point over the face that is nearest to the arc's start, `low`.
- */
-INLINE void collide_rim_with_face(const FeatureQuery *query, Edge arc, const EdgePoint *low) {
-  const Vec3 away = direction_into(&query->into_target, low->nearest.normal);
-  const Vec3 start = vec3(arc.ends[0].x, arc.ends[0].y, 0);
-  const double drop = length(start) * length(vec3(away.x, away.y, 0)); /* of that point, below the centre */
-  const double rise = drop + dot(start, away);                         /* of the start, above that point */
-  if (fabs(low->slope) <= NO_SLOPE || rise >= 0.29 * drop /* it is over an arc away */ ||
-      low->nearest.distance - rise - low->radius >= query->margin)
-    return;
-  arc.ends[0] = add_scaled(vec3(0, 0, arc.ends[0].z), normalised(vec3(away.x, away.y, 0)), -length(start));
-  arc.ends[1] = add(arc.ends[0], unit_axis(2)); /* only its start is used */
-  const EdgePoint lowest = edge_point(query, &arc, 0);
-  if (fabs(lowest.slope) <= NO_SLOPE)
-    offer_contact(query, lowest.point, lowest.radius, lowest.nearest);
+INLINE double feature_skin(const Shape *shape) {
+  return LESSER(SKIN, LESSER(shape->half.x, LESSER(shape->half.y, shape->half.z)) / 4);
+}
+
+/* The rim at one `end` of a cylinder, or at a cone's base, inset by its skin: x is its radius, and z its
+ * height. */
+INLINE Vec3 rim_of(const Shape *shape, int end) {
+  const Vec3 half = shape->half;
+  const double inset =
+      shape->kind == SHAPE_CONE ? (length(vec3(half.x, 0, 2 * half.z)) + half.x) / (2 * half.z) : 1;
+  return vec3(GREATER(half.x - inset * feature_skin(shape), 0), 0, end * (half.z - feature_skin(shape)));
 }
 
 /* Eight arcs, from the point that faces the target. Their ends count only where the rim lies on its side, or
  * at the least gap: a point ahead of a rolling rim's contact would seem to run into the ground, and brake it.
  */
-OUTLINE void collide_rim(const FeatureQuery *query, double radius, double height, double skin) {
+OUTLINE void collide_rim(const FeatureQuery *query, Vec3 rim, double skin) {
+  const double radius = rim.x;
+  const double height = rim.z;
   const double diagonal = 0.70710678118654752;
   const double reach = radius + skin + query->margin;
   const Nearest middle =
@@ -264,8 +261,6 @@ OUTLINE void collide_rim(const FeatureQuery *query, double radius, double height
     const EdgePoint high = edge_point(query, &arc, 1);
     if (fabs(low.slope) <= NO_SLOPE || fabs(dot(low.nearest.normal, query->into_target.z)) > diagonal)
       offer_contact(query, low.point, skin, low.nearest);
-    if (is_mesh(query->target))
-      collide_rim_with_face(query, arc, &low);
     collide_between(query, &arc, low, high);
     from = arc.ends[1];
     low = high;
@@ -294,24 +289,52 @@ INLINE void collide_side(const FeatureQuery *query, const Shape *shape, double s
 }
 
 /* A cone's side is the envelope of the inscribed balls on its axis. */
-INLINE void collide_cone(const FeatureQuery *query, Vec3 half, double skin, int feature) {
+INLINE void collide_cone(const FeatureQuery *query, Vec3 half, double skin) {
   double side = length(vec3(half.x, 0, 2 * half.z));
   double sine = half.x / side;
   double cosine = 2 * half.z / side;
   double tip = LESSER(skin / sine, half.z) - half.z;
-  if (feature == 0) {
-    collide_rim(query, GREATER(half.x - skin * (1 + sine) / cosine, 0), half.z - skin, skin);
-    return;
-  }
   collide_ball(query, vec3(0, 0, tip), (tip + half.z) * sine);
   FeatureQuery under_base = *query;
   under_base.max_z = half.z - 2 * skin;
   collide_line(&under_base, vec3(0, 0, -half.z), vec3(0, 0, side / cosine - half.z), 0, side / cosine * sine);
 }
 
+/* A mesh's face against the rims of a cylinder or a cone, each at its lowest point. A rim's own search may
+ * miss that point in a valley, where one arc has a least gap to each of several faces. */
+OUTLINE void collide_face_with_rims(const FeatureQuery *query, const Shape *shape, MeshTriangle triangle) {
+  const double skins = feature_skin(query->target) + shape->half.y;
+  Vec3 corners[3];
+  UNROLL
+  for (int c = 0; c < 3; c++)
+    corners[c] = point_out_of(&query->into_target, mesh_vertex_position(shape, triangle.corners[c], 0));
+  const Vec3 area = cross(subtract(corners[1], corners[0]), subtract(corners[2], corners[0]));
+  const double sideways = length(vec3(area.x, area.y, 0));
+  ROLLED
+  for (int end = query->target->kind == SHAPE_CONE ? 1 : -1; end <= 1 && sideways > 1e-3 * length(area);
+       end += 2) {
+    const Vec3 rim = rim_of(query->target, end);
+    const Vec3 centre = vec3(0, 0, rim.z);
+    const double side = shape->mesh->closed || dot(subtract(centre, corners[0]), area) > 0 ? 1 : -1;
+    const Vec3 lowest = add_scaled(centre, vec3(area.x, area.y, 0), -side * rim.x / sideways);
+    const Vec3 outward = scale(normalised(area), -side);
+    const double height = dot(subtract(corners[0], lowest), outward);
+    bool is_over_face = height - skins > -query->margin;
+    UNROLL
+    for (int c = 0; c < 3; c++)
+      is_over_face &=
+          dot(cross(subtract(corners[(c + 1) % 3], corners[c]), subtract(lowest, corners[c])), area) >= 0;
+    if (is_over_face)
+      offer_contact(query, add_scaled(lowest, outward, height), shape->half.y,
+                    nearest_of(height - feature_skin(query->target), outward));
+  }
+}
+
 INLINE void collide_triangle(const FeatureQuery *query, const Shape *shape, MeshTriangle triangle) {
   double inset = shape->mesh->closed ? SKIN : 0;
   double radius = inset + shape->half.y;
+  if (query->target->kind == SHAPE_CYLINDER || query->target->kind == SHAPE_CONE)
+    collide_face_with_rims(query, shape, triangle);
   ROLLED
   for (int c = 0; c < 3; c++) {
     Vec3 corner = mesh_vertex_position(shape, triangle.corners[c], inset);
@@ -374,10 +397,12 @@ INLINE int slice_count(const Shape *shape, const Shape *target) {
 INLINE void collide_primitive(const FeatureQuery *query, const Shape *shape, int feature) {
   const Vec3 half = shape->half;
   const double least = LESSER(half.x, LESSER(half.y, half.z));
-  const double skin = LESSER(SKIN, least / 4);
+  const double skin = feature_skin(shape);
   const int end = feature ? 1 : -1;
-  if (shape->kind == SHAPE_CONE)
-    collide_cone(query, half, skin, feature);
+  if (shape->kind == SHAPE_CONE && feature == 0)
+    collide_rim(query, rim_of(shape, 1), skin);
+  else if (shape->kind == SHAPE_CONE)
+    collide_cone(query, half, skin);
   else if (feature + 1 == feature_count(shape))
     collide_ball(query, splat(0), shape->kind == SHAPE_SPHERE ? half.x : least / 2);
   else if (shape->kind == SHAPE_BOX)
@@ -387,7 +412,7 @@ INLINE void collide_primitive(const FeatureQuery *query, const Shape *shape, int
   else if (shape->kind == SHAPE_CAPSULE)
     collide_ball(query, vec3(0, 0, end * half.z), half.x);
   else
-    collide_rim(query, half.x - skin, end * (half.z - skin), skin);
+    collide_rim(query, rim_of(shape, end), skin);
 }
 
 /* Whether a part may be within the margin of a target. Between primitives, the target's tangent plane nearest
