@@ -52,7 +52,7 @@ def test_r1_bodies_slide_over_seams_as_over_a_plane(sandlot, floor):
 
 
 def test_a_tilted_rim_meets_both_faces_of_a_valley(sandlot):
-    """A cone lies on its side, and slides along its axis or rolls until its rim crosses the valley's floor."""
+    """A cone lies on its side, and slides or rolls until its rim crosses the valley's floor."""
     save_obj(sandlot.folder / "valley.obj", *field_mesh(np.abs(np.mgrid[-1:2, -1:2][1]) * 0.05, 0.4))
     cone = {"shape": "cone", "radius": 0.014, "length": 0.026, "position": [0.03, 0, 0.023], "density": 1000}
     job = alone(

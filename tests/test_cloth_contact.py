@@ -210,6 +210,30 @@ def test_a_pin_takes_carries_and_lets_go(sandlot):
     )
 
 
+def test_a_taut_damped_sheet_creeps_back_when_its_pin_lets_go(sandlot):
+    near = {"min": [-1, -1, -1], "max": [-0.0045, 1, 1], "body": "hand"}
+    far = {"min": [0.009, -1, -1], "max": [1, 1, 1], "until": 0.1}
+    sheet = {"preset": "denim", "vertices": [5, 4], "spacing": 0.005, "bend": [1e-4, 1e-5]}
+    sheet |= {"damping": 0.05, "drag": 5, "pins": [near, far]}
+    twist = {"until": 0.13, "velocity": [-0.0052, -0.014, -0.021], "spin": [200, 0, 0]}
+    hand = {"shape": "sphere", "radius": 0.002, "position": [-0.3, 0, 0], "drive": [twist, {}]}
+    job = changed(BASE, cloths={"sheet": sheet}, bodies={"hand": hand}, settle=0.1, sample_period=0.02)
+    usual, fine = sandlot.run(changed(job, sweep={"product": {"step": [0.004, 0.0005]}}))[
+        "cloths/sheet/centroid"
+    ]
+    assert usual == pytest.approx(fine, abs=2e-4)
+
+
+def test_a_strip_that_hangs_over_a_rod_keeps_swinging(sandlot):
+    strip = {"preset": "cotton", "bend": 0, "vertices": [41, 3], "spacing": 0.008, "position": [0, 0, 0.021]}
+    rod = {"shape": "cylinder", "radius": 0.02, "length": 0.2, "rotation": [90, 0, 0], "friction": 1}
+    rod["drive"] = [{"until": 0.2, "velocity": [0.05, 0, 0]}, {}]
+    job = {"duration": 4, "sample_period": 0.02, "settle": 1, "cloth_solver": {"iterations": 20}}
+    results = sandlot.run(job | {"cloths": {"strip": strip}, "bodies": {"rod": rod}})
+    swings = np.ptp(results["cloths/strip/centroid"][0, 1:, 0].reshape(4, -1), axis=1)
+    assert swings[3] > 0.93 * swings[1] > 0.005
+
+
 def test_a_later_pin_that_finds_nothing_fails_its_world(sandlot):
     pin = {"min": [-1, -1, 0], "max": [1, 1, 1], "from": 0.2}
     results = sandlot.run(changed(BASE, {"cloths.sheet.pins": [pin]}), codes=(1,))

@@ -227,7 +227,6 @@ void build_elements(VbdModel *model, const Cloth *cloth, const Surface *surface,
     if (!isnan(material.vertex_mass))
       model->vertices[v].mass = material.vertex_mass;
     model->mass += model->vertices[v].mass;
-    model->cloths[model->vertices[v].cloth].mass += model->vertices[v].mass;
   }
 }
 

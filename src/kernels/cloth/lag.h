@@ -9,40 +9,58 @@
 /* The weight of the latest step in the running mean. More would let a snapped string rebound further. */
 #define TREND_WEIGHT 0.25
 
-/* What a loaded contact bears of a force is left out. It is balanced by a normal force that is not corrected,
- * so a strip would gain energy as it slid over a drum. */
+/* What pins and loaded contacts bear of a force is left out, since it is balanced by forces that are not
+ * corrected. Or a strip would gain energy as it slid over a drum, and a taut one would be kicked when it is
+ * let go. */
 INLINE Vec3 unborne_part(Vbd vbd, int vertex, Vec3 force) {
   FOR_ENTRIES (entry, vbd, vertex) {
     const ClothContact contact = entry_contact(vbd, *entry);
-    force = contact.normal_force > 0 ? tangential_part(&contact, force) : force;
+    if (kind_of_contact(&contact) == CONTACT_PIN)
+      return splat(0);
+    if (contact.normal_force <= 0)
+      continue;
+    const Vec3 friction = scale(contact.tangent_force, entry_weight(vbd, *entry));
+    force = tangential_part(&contact, force);
+    const double opposed = -dot(force, friction);
+    if (opposed > 0)
+      force = add_scaled(force, friction,
+                         opposed < dot(friction, friction) ? opposed / dot(friction, friction) : 1);
   }
   return force;
 }
 
-/* Returns the change. The residual is counted with the elastic force, since a stiff cloth's force is only
- * known together with it. */
-INLINE Vec3 follow_vertex_trend(Vbd vbd, int vertex) {
+/* Returns the size of the part that is left out. The residual is counted with the elastic force, since a
+ * stiff cloth's force is only known together with it. */
+INLINE double follow_vertex_trend(Vbd vbd, int vertex) {
+  const Vec3 whole = subtract(vbd.scratch->gradients[vertex], vbd.scratch->elastic_gradients[vertex]);
+  const Vec3 force = unborne_part(vbd, vertex, whole);
   ForceTrend trend = vbd.state->trends[vertex];
-  const Vec3 force = unborne_part(
-      vbd, vertex, subtract(vbd.scratch->gradients[vertex], vbd.scratch->elastic_gradients[vertex]));
   trend.change = scale(subtract(force, trend.mean), TREND_WEIGHT);
   trend.mean = add(trend.mean, trend.change);
   vbd.state->trends[vertex] = trend;
-  return trend.change;
+  return length(subtract(whole, force));
 }
 
-/* Call it once a step, when the gradients are those of the solution. Without the parts that contacts bear,
- * the changes would push a cloth as a whole. */
+/* Call it once a step, when the gradients are those of the solution. Without the parts that are left out, the
+ * changes would push a cloth as a whole. So their sum goes to the vertices that have such parts, whose pins
+ * and contacts take it up, or else to all. It borrows `products`. */
 INLINE void follow_elastic_trends(Vbd vbd, Totals *totals) {
   ROLLED
   for (int c = 0; c < vbd.model->cloth_count; c++) {
-    const Cloth *cloth = &vbd.model->cloths[c];
-    LANE_FOR (i, cloth->count)
-      totals_add(totals, i, follow_vertex_trend(vbd, cloth->first + i));
-    const Vec3 push = scale(totals_take(totals, cloth->count), 1 / cloth->mass);
-    LANE_FOR (i, cloth->count) {
-      Vec3 *change = &vbd.state->trends[cloth->first + i].change;
-      *change = add_scaled(*change, push, -vbd.model->vertices[cloth->first + i].mass);
+    const int first = vbd.model->cloths[c].first;
+    const int count = vbd.model->cloths[c].count;
+    Vec3 *shares = vbd.scratch->products + first;
+    LANE_FOR (i, count) {
+      const double least = 1e-3 * vbd.model->weight * vbd.model->vertices[first + i].mass;
+      shares[i] = vec3(follow_vertex_trend(vbd, first + i) + least, 0, 0);
+      totals_add(totals, i, shares[i]);
     }
+    const double whole = totals_take(totals, count).x;
+    LANE_FOR (i, count)
+      totals_add(totals, i, vbd.state->trends[first + i].change);
+    const Vec3 push = scale(totals_take(totals, count), 1 / whole);
+    LANE_FOR (i, count)
+      vbd.state->trends[first + i].change =
+          add_scaled(vbd.state->trends[first + i].change, push, -shares[i].x);
   }
 }

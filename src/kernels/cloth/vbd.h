@@ -15,7 +15,6 @@ typedef struct {
                            at */
   Vec3 velocity;        /* at t = 0 */
   bool self_contact;
-  double mass;
 } Cloth;
 
 typedef struct {
