@@ -62,6 +62,7 @@ INLINE Vec3 cross(Vec3 a, Vec3 b) {
   return vec3(a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x);
 }
 
+INLINE Vec3 tangent_part(Vec3 v, Vec3 normal) { return add_scaled(v, normal, -dot(v, normal)); }
 INLINE Vec3 mix(Vec3 a, Vec3 b, double share) { return add_scaled(a, subtract(b, a), share); }
 
 /* A zero vector gives the x axis. */

@@ -6,10 +6,10 @@
 #include "kernels/coupling/frame.h"
 #include "kernels/world.h"
 
-/* An in-order work queue, like a CUDA stream, for one host thread. After a failure it skips all further work,
- * and `finish` reports the failure. */
 enum { GPU_QUEUES = 6 }; /* so many batches in flight fill an H100 */
 
+/* An in-order work queue, like a CUDA stream, for one host thread. After a failure it skips all further work,
+ * and `finish` reports the failure. */
 typedef struct Queue Queue;
 
 typedef struct {

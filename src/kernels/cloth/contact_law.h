@@ -84,9 +84,7 @@ INLINE double coulomb_bound(const ClothContact *contact) {
   return kind_of_contact(contact) == CONTACT_PIN ? INFINITY : contact->friction * contact->normal_force;
 }
 
-INLINE Vec3 tangential_part(const ClothContact *contact, Vec3 v) {
-  return add_scaled(v, contact->normal, -dot(v, contact->normal));
-}
+INLINE Vec3 tangential_part(const ClothContact *contact, Vec3 v) { return tangent_part(v, contact->normal); }
 
 /* The factor that brings a force of friction within its bound. */
 INLINE double coulomb_share(Vec3 shear, double bound) {

@@ -180,6 +180,13 @@ STAGE void linearise_elements(Vbd vbd) {
   team_sync();
 }
 
+INLINE void set_hinge_products(Vbd vbd, int index, const HingeGradient *gradients, double moment) {
+  UNROLL
+  for (int c = 0; c < 4; c++)
+    vbd.scratch->corner_products[4 * (vbd.model->membrane_count + index) + c] =
+        scale(gradients->corners[c], moment);
+}
+
 /* Sets corner_products to each element's Hessian times `dx`. Needs linearise_elements. */
 INLINE void multiply_element_hessians(Vbd vbd, const Vec3 *dx) {
   TEAM_FOR (m, vbd.model->membrane_count) {
@@ -198,10 +205,7 @@ INLINE void multiply_element_hessians(Vbd vbd, const Vec3 *dx) {
   TEAM_FOR (h, vbd.model->hinge_count) {
     double moment = hinge_moment(
         vbd, h, vbd.model->couples_hinges ? vbd.scratch->hinge_angles[h] : hinge_angle_change(vbd, h, dx));
-    UNROLL
-    for (int c = 0; c < 4; c++)
-      vbd.scratch->corner_products[4 * (vbd.model->membrane_count + h) + c] =
-          scale(vbd.scratch->hinge_gradients[h].corners[c], moment);
+    set_hinge_products(vbd, h, &vbd.scratch->hinge_gradients[h], moment);
   }
 }
 

@@ -15,13 +15,6 @@ INLINE void load_membrane(Vbd vbd, int index, Mat32 f, Sym2 stress) {
     vbd.scratch->corner_products[4 * index + c] = gradients[c];
 }
 
-INLINE void set_hinge_products(Vbd vbd, int index, const HingeGradient *gradients, double moment) {
-  UNROLL
-  for (int c = 0; c < 4; c++)
-    vbd.scratch->corner_products[4 * (vbd.model->membrane_count + index) + c] =
-        scale(gradients->corners[c], moment);
-}
-
 /* A coupled hinge must wait for its neighbours' angles, in finish_loads. */
 INLINE void load_hinge(Vbd vbd, int index, const HingeGradient *gradients, double angle) {
   if (vbd.model->couples_hinges) {

@@ -63,8 +63,8 @@ INLINE bool may_halve_step(Vbd vbd) {
 
 /* Among grains, it is they that ask; see mpm/pace.h. */
 INLINE bool may_double_step(Vbd vbd) {
-  return !vbd.model->meets_grains && vbd.coupling.state->halvings > 0 && vbd.coupling.state->step % 2 == 0 &&
-         !vbd.coupling.state->held_steps && (vbd.coupling.state->easy_steps >= EASY_STEPS || has_failed(vbd));
+  return !vbd.model->meets_grains && step_can_double(vbd.coupling.state) &&
+         (vbd.coupling.state->easy_steps >= EASY_STEPS || has_failed(vbd));
 }
 
 INLINE bool is_too_stiff(Vbd vbd) {

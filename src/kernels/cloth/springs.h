@@ -121,7 +121,7 @@ INLINE Vec3 correct_stop(ClothSpring *stop, Vec3 velocity, const Response *respo
   const double load = GREATER(unloaded, 0.0) * stop->stiffness / fma(substep * give, stop->stiffness, 1.0);
   const Vec3 holding = add_scaled(before, add_scaled(relative, yield, load - last_load),
                                   -1 / LESSER(t.x.x + t.y.y + t.z.z - give, response->most));
-  const Vec3 stuck = add_scaled(holding, normal, -dot(holding, normal));
+  const Vec3 stuck = tangent_part(holding, normal);
   stop->force = add_scaled(scale(stuck, coulomb_share(stuck, stop->friction * load)), normal, load);
   return add(velocity, tensor_apply(t, subtract(stop->force, before)));
 }

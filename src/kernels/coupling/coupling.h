@@ -214,3 +214,8 @@ INLINE int contact_pairs(Coupling coupling) {
 INLINE bool has_frames(Coupling coupling) {
   return coupling.model->samples_per_frame || coupling.model->measures_beds;
 }
+
+/* What every solver needs before it asks for twice the step. */
+INLINE bool step_can_double(const CouplingState *clock) {
+  return clock->halvings > 0 && clock->step % 2 == 0 && !clock->held_steps;
+}

@@ -50,7 +50,7 @@ INLINE void set_pace(Mpm mpm, double travel) {
   const bool is_lost = verdict_of(clock->failure.fault) == WORLD_SUNK; /* and not worth more steps */
   if ((travel > FAST_TRAVEL || stiffens) && !is_lost && clock->halvings < model->most_halvings)
     clock->needs |= NEEDS_SHORTER_STEP | NEEDS_REMAP;
-  else if (clock->halvings > 0 && clock->step % 2 == 0 && !clock->held_steps &&
+  else if (step_can_double(clock) &&
            state->calm_steps >= CALM_STEPS << 2 * LESSER(state->relapses, (int)MOST_RELAPSES) &&
            (!model->skin_count || clock->easy_steps >= EASY_STEPS))
     clock->needs |= NEEDS_LONGER_STEP | NEEDS_REMAP;

@@ -43,8 +43,6 @@ INLINE double friction_of(Rigid rigid, const BodyPair *pair) {
                 rigid.coupling.model->bodies[pair->bodies[1]].friction);
 }
 
-INLINE Vec3 tangent_part(Vec3 v, Vec3 normal) { return add_scaled(v, normal, -dot(v, normal)); }
-
 /* Starts a contact's term at the last step's velocities and impulse. If the joints allow no motion along the
  * normal, they bear the load, and the contact carries none. With `recovers`, it pushes an overlap apart. The
  * result's sum counts such overlaps, and its peak is a speed that the term is about. */

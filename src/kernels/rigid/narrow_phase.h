@@ -222,9 +222,11 @@ OUTLINE void collide_line(const FeatureQuery *query, Vec3 from, Vec3 to, double 
   }
 }
 
-INLINE double feature_skin(const Shape *shape) {
-  return LESSER(SKIN, LESSER(shape->half.x, LESSER(shape->half.y, shape->half.z)) / 4);
+INLINE double least_half(const Shape *shape) {
+  return LESSER(shape->half.x, LESSER(shape->half.y, shape->half.z));
 }
+
+INLINE double feature_skin(const Shape *shape) { return LESSER(SKIN, least_half(shape) / 4); }
 
 /* The rim at one `end` of a cylinder, or at a cone's base, inset by its skin: x is its radius, and z its
  * height. */
@@ -396,7 +398,6 @@ INLINE int slice_count(const Shape *shape, const Shape *target) {
  * touches first, and detects deep penetration. */
 INLINE void collide_primitive(const FeatureQuery *query, const Shape *shape, int feature) {
   const Vec3 half = shape->half;
-  const double least = LESSER(half.x, LESSER(half.y, half.z));
   const double skin = feature_skin(shape);
   const int end = feature ? 1 : -1;
   if (shape->kind == SHAPE_CONE && feature == 0)
@@ -404,7 +405,7 @@ INLINE void collide_primitive(const FeatureQuery *query, const Shape *shape, int
   else if (shape->kind == SHAPE_CONE)
     collide_cone(query, half, skin);
   else if (feature + 1 == feature_count(shape))
-    collide_ball(query, splat(0), shape->kind == SHAPE_SPHERE ? half.x : least / 2);
+    collide_ball(query, splat(0), shape->kind == SHAPE_SPHERE ? half.x : least_half(shape) / 2);
   else if (shape->kind == SHAPE_BOX)
     collide_box(query, half, skin, feature);
   else if (feature == 2)

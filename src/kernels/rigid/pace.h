@@ -29,10 +29,12 @@ INLINE double squared_bias_share(Rigid rigid, int step) {
   const Link *links = rigid.coupling.model->links;
   const double slowest = FALLING_STEPS * (double)rigid.coupling.model->gravity_size;
   double most = 0;
-  for (int root = 0; root < rigid.coupling.model->link_count; root = links[root].end) {
+  for (int root = 0; root < rigid.coupling.model->link_count; root = end_of_tree(rigid.coupling, root)) {
+    if (!is_jointed(rigid, root))
+      continue;
     double change = 0;
     double speed = 0;
-    for (int l = root; l < links[root].end && is_jointed(rigid, root); l++) {
+    for (int l = root; l < links[root].end; l++) {
       const Vec3 turning = turning_acceleration(rigid, l, step);
       const Vec3 velocity = rigid.state->link_states[l].velocity.linear;
       change += links[l].mass * dot(turning, turning);
@@ -52,7 +54,7 @@ OUTLINE void pace_links(Rigid rigid, int step) {
   clock->held_steps = load > 1.0 / 8 ? HOLDING_STEPS : GREATER(clock->held_steps - 1, 0);
   if (load > 1 && clock->halvings < model->most_halvings) {
     clock->needs |= NEEDS_SHORTER_STEP;
-  } else if (!model->matter_count && clock->halvings > 0 && !clock->held_steps && step % 2 == 0) {
+  } else if (!model->matter_count && step_can_double(clock)) {
     clock->needs |= NEEDS_LONGER_STEP;
     clock->held_steps = HOLDING_STEPS;
   }

@@ -16,12 +16,18 @@ INLINE void place_parts(Rigid rigid, int step) {
 /* A job gets the whole team if it is large, or if there are too few jobs to deal out. */
 INLINE bool takes_team(int dofs, int jobs) { return dofs > 6 || jobs < 4; }
 
+/* Whether the link is the root of a tree that is a job for the whole team, or else for one thread. */
+INLINE bool is_tree_job(Rigid rigid, int l, bool is_team) {
+  const Link *link = &rigid.coupling.model->links[l];
+  return link->root == l && takes_team(link->dof_count, rigid.model->tree_count) == is_team;
+}
+
 INLINE void accelerate_links(Rigid rigid, int step) {
   ROLLED
   for (int is_team = 0; is_team < 2; is_team++) {
     JOB_FOR (is_team, l, rigid.coupling.model->link_count) {
       const Link *root = &rigid.coupling.model->links[l];
-      if (root->root != l || takes_team(root->dof_count, rigid.model->tree_count) != is_team)
+      if (!is_tree_job(rigid, l, is_team))
         continue;
       if (invert_mass_matrix(team_or_thread(is_team), rigid, root, step, true))
         accelerate_tree(team_or_thread(is_team), rigid, root, step);
@@ -61,12 +67,9 @@ INLINE void solve_islands(Rigid rigid, int step) {
 INLINE void find_late_biases(Rigid rigid, int step) {
   ROLLED
   for (int is_team = 0; is_team < 2; is_team++) {
-    JOB_FOR (is_team, l, rigid.coupling.model->link_count) {
-      const Link *root = &rigid.coupling.model->links[l];
-      if (root->root == l && is_jointed(rigid, l) &&
-          takes_team(root->dof_count, rigid.model->tree_count) == is_team)
-        find_late_bias(team_or_thread(is_team), rigid, root, step);
-    }
+    JOB_FOR (is_team, l, rigid.coupling.model->link_count)
+      if (is_tree_job(rigid, l, is_team) && is_jointed(rigid, l))
+        find_late_bias(team_or_thread(is_team), rigid, &rigid.coupling.model->links[l], step);
   }
 }
 
