@@ -201,13 +201,17 @@ def test_c10_a_pinch_that_is_too_weak_drops_its_sheet(sandlot):
     assert results["cloths/sheet/centroid"][0, -1, 2] < -0.05
 
 
-def test_g4_a_strip_keeps_swinging(sandlot):
+def swinging_strip():
+    """Its job, and how far to the side its centre starts."""
     x, z = (0.1 * f(math.radians(70)) for f in (math.cos, math.sin))
     pins = [{"min": [-0.002, -1, -0.002], "max": [0.002, 1, 0.002]}]
     strip = {"preset": "cotton", "vertices": [21, 3], "spacing": 0.01, "rotation": [0, 70, 0], "pins": pins}
-    results = sandlot.run(
-        {"duration": 4.8, "sample_period": 0.02, "cloths": {"strip": strip | {"position": [x, 0, -z]}}}
-    )
+    return {"duration": 4.8, "sample_period": 0.02, "cloths": {"strip": strip | {"position": [x, 0, -z]}}}, x
+
+
+def test_g4_a_strip_keeps_swinging(sandlot):
+    job, x = swinging_strip()
+    results = sandlot.run(job)
     results.assert_clean()
     assert results["worlds/steps"][0] == 1200
     swing = np.abs(results["cloths/strip/centroid"][0, :, 0]) / x

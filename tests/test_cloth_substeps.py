@@ -7,7 +7,7 @@ import pytest
 from harness import GRAVITY, OK, SHARED, SUNK, block_value, changed, example
 from scenes import FOLDS, random_cloth_scene
 from test_cloth_contact import BASE, EVERYWHERE, MASS, SHEET, narrow_body
-from test_cloth_laws import SLOPE, assert_load
+from test_cloth_laws import SLOPE, assert_load, swinging_strip
 from test_cloth_material import HUNG
 from test_resume import assert_resumes
 
@@ -54,10 +54,7 @@ def test_damping_slows_a_strain_as_in_implicit_steps(sandlot):
 
 
 def test_a_strip_keeps_swinging(sandlot):
-    x, z = (0.1 * f(math.radians(70)) for f in (math.cos, math.sin))
-    pins = [{"min": [-0.002, -1, -0.002], "max": [0.002, 1, 0.002]}]
-    strip = {"preset": "cotton", "vertices": [21, 3], "spacing": 0.01, "rotation": [0, 70, 0], "pins": pins}
-    job = {"duration": 4.8, "sample_period": 0.02, "cloths": {"strip": strip | {"position": [x, 0, -z]}}}
+    job, x = swinging_strip()
     swing = np.abs(run_in_substeps(sandlot, hurried(job))["cloths/strip/centroid"][0, :, 0]) / x
     assert 0.95 < swing[200:].max() < 1
 

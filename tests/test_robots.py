@@ -282,22 +282,24 @@ def test_the_example_gripper_lifts_a_sheet_by_friction(sandlot):
     assert results["contacts/gripper_right/sheet/load"][0, -1] == pytest.approx(1, rel=1e-3)
 
 
-def panda_error(sandlot, name):
+def panda_error(sandlot, name, **top):
     case = yaml.safe_load((ROOT / "tests/tables/panda.yaml").read_text())[name]
     joints = {f"panda_finger_joint{n}": {"type": "fixed"} for n in (1, 2)}
     for n, (start, torque) in enumerate(zip(case["start"], case["torques"], strict=True)):
         limits = {} if case["limits"] else {"limits": [-1e5, 1e5]}
         joints[f"panda_joint{n + 1}"] = {"start": start, "force": torque} | limits
-    job = {"duration": 1, "sample_period": 0.1, "gravity": case["gravity"]}
+    job = {"duration": 1, "sample_period": 0.1, "gravity": case["gravity"], **top}
     results = sandlot.run(job | {"robots": {"arm": {"file": PANDA, "joints": joints}}})
     angles = np.array([results[f"bodies/arm_panda_link{n + 1}/joint_position"][0, 1:] for n in range(7)])
     return np.abs(angles.T - case["angles"]).max()
 
 
 @needs_robots
-@pytest.mark.parametrize("name", ["falling", "torques", "both", "limits"])
-def test_r4_the_panda_moves_as_in_mujoco(sandlot, name):
-    assert panda_error(sandlot, name) < 0.5
+@pytest.mark.parametrize(
+    "name, top", [("falling", {}), ("torques", {}), ("both", {}), ("limits", {}), ("limits", {"step": 5e-5})]
+)
+def test_r4_the_panda_moves_as_in_mujoco(sandlot, name, top):
+    assert panda_error(sandlot, name, **top) < 0.5
 
 
 def real_robot(file, duration, bodies=None, **keys):
