@@ -65,7 +65,7 @@ def test_each_scene_has_its_rates_its_share_of_the_limit_and_a_baseline(sandlot)
         assert row["gibibytes"] > 0
         assert not any("met" in target for target in row["targets"].values())  # of a changed scene
     assert blade["grain_steps_per_second"] * blade["seconds"] == pytest.approx(
-        BLADE_GRAINS * 40 * blade["worlds"]
+        BLADE_GRAINS * 28 * blade["worlds"]
     )
     assert blade["targets"]["world_seconds_per_second"] == {"target": 70}
     assert report["results"][-1]["first_step_seconds"] > report["start_up_seconds"]

@@ -160,7 +160,7 @@ def test_grains_that_are_forced_through_a_cloth_fail_their_world(sandlot):
         "bodies.ram": ram,
         "checks.depth": 1,
     }
-    results = sandlot.run(changed(BLOB, changes, duration=0.018, sample_period=0.002), codes=(1,))
+    results = sandlot.run(changed(BLOB, changes, duration=0.02, sample_period=0.002), codes=(1,))
     assert results["worlds/status"][0] == SUNK
     assert "through the cloth 'sheet'" in sandlot.call("check", results.path).stdout
     assert results["contacts/sheet/blob/crossed"].max() > 0

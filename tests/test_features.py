@@ -259,7 +259,7 @@ def test_a_body_that_appears_among_grains_fails_its_world(sandlot):
     sweep = {"product": {"bodies.blade": [body | {"from": 0.002} for body, _ in cases]}}
     results = sandlot.run(changed(SMALL, {"fills.bed.size.1": 0.02}, duration=0.01, sweep=sweep), codes=(1,))
     assert results["worlds/status"].tolist() == [verdict for _, verdict in cases]
-    assert results["worlds/failure_time"][:3] == pytest.approx(0.002, abs=2e-4)
+    assert results["worlds/failure_time"][:3] == pytest.approx(0.002, abs=1.5 * results["worlds/step"][0])
 
 
 def test_the_default_depth_is_a_fifth_of_a_small_voxel(sandlot):

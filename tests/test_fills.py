@@ -85,7 +85,8 @@ def test_other_counts_of_grains_carry_a_lid_as_elasticity_says(sandlot, count, s
     sinkage = results["bodies/lid/sinkage"][0]
     assert abs(sinkage[0]) < 0.01 * VOXEL
     strain = (4 + 0.05 * GRAVITY) / 0.02**2 * 1.3 * 0.4 / 0.7e6
-    give = sinkage[-5:].mean() / strain - 0.04  # of the contacts, as a length of the column
+    own_weight = 0 if settle else 1600 * GRAVITY * 0.04**2 / 2 * 1.3 * 0.4 / 0.7e6
+    give = (sinkage[-5:].mean() - own_weight) / strain - 0.04  # of the contacts, as a length of the column
     assert 0 < give < (0.5 if count == 8 else 1.5) * VOXEL
 
 

@@ -87,7 +87,7 @@ def test_gravity(cpu, top, expected):
 
 def test_the_step_divides_the_period(cpu):
     results = cpu.run(changed(BRIEF, sweep={"cases": [{}, {"step": 3e-5}]}))
-    assert list(results["worlds/steps"]) == [10, 34]
+    assert list(results["worlds/steps"]) == [7, 34]
     assert results["worlds/step"] * results["worlds/steps"] == pytest.approx(0.001)
     assert len(cpu.run(changed(BRIEF, sample_period=None))["time"]) == 101
 

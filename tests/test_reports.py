@@ -6,7 +6,7 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from harness import JOBS, ROOT, SMALL, Results, changed
+from harness import JOBS, ROOT, RUBBER, SMALL, Results, changed
 
 # World 1 throws its bed out of the grid.
 MIXED = changed(
@@ -60,7 +60,9 @@ STILL = SOFT | {"bodies.blade": None}
 @pytest.mark.parametrize(
     "bound, changes, step",
     [
-        ("stiffness", {}, 0.8 * 0.005 * (1600 * 0.4 / 1e6) ** 0.5),
+        ("stiffness", {"materials.sand.poisson_ratio": 0.25}, 0.8 * 0.005 * (1600 / 1e6) ** 0.5),
+        ("stiffness", {"materials.sand.poisson_ratio": 0.45}, 0.8 * 0.005 * (1600 * 0.1 / 1e6) ** 0.5),
+        ("stiffness", {"materials.sand": RUBBER}, 0.8 * 0.005 * (1000 * 0.4 / 1e6) ** 0.5),
         ("flow_stress", {"materials.sand": {"preset": "mud", "yield_stress": 1e4, "viscosity": 0}}, 2.6e-5),
         ("speed", SOFT | {"gravity": 0}, 0.05 * 0.005 / 0.3),
         (

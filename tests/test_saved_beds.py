@@ -5,7 +5,7 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from harness import GRAVITY, JOBS, RUBBER, SMALL, VOXEL, changed
+from harness import GRAVITY, JOBS, RUBBER, SMALL, SMOOTH, VOXEL, changed, example
 from processes import assert_same_file, resume, stop_midway
 
 SETTLED = changed(
@@ -77,7 +77,7 @@ def test_a_bed_keeps_its_material_unless_given_another(cpu):
 
 
 def test_moving_grains_go_on(sandlot):
-    job = changed(SMALL, duration=0.06, frames={"state": True})
+    job = changed(SMOOTH, duration=0.06, frames={"state": True})
     whole = sandlot.run(changed(job, duration=0.1))
     before = save(sandlot, job)
     after = sandlot.run(continued(job, {"bodies.blade.position.0": -0.022 + 0.3 * 0.06}, duration=0.04))
@@ -159,6 +159,11 @@ def test_a_bad_bed_is_refused(cpu):
     with h5py.File(cpu.folder / "bed.h5", "r+") as file:
         file["worlds/status"][0] = 2
     assert "ended as 'sunk'" in cause()
+
+
+def test_a_tamped_bed_comes_to_rest(sandlot):
+    tamp = example("saved_bed/tamp", duration=1.4, sample_period=0.02, frames=None)
+    assert sandlot.run(tamp)["fills/bed/kinetic_energy"][0, 50:].max() < 1e-9
 
 
 def test_the_examples_save_a_bed_and_press_on_it(cpu):

@@ -51,7 +51,7 @@ def test_a_plough_wakes_the_bed_ahead_and_meets_the_same_draft(sandlot):
         "position": [-0.155, 0, 0.036],
         "drive": [{"until": 0.1}, {"velocity": [0.3, 0, -0.02]}],
     }
-    job = changed(TROUGH, {"bodies.plough": plough}, duration=0.4, sample_period=0.1, frames={})
+    job = changed(TROUGH, {"bodies.plough": plough}, settle=0.15, duration=0.4, sample_period=0.1, frames={})
     asleep, reference = sandlot.run(job), sandlot.run(awake(job))
     asleep.assert_clean()
     assert 0.5 < still_grains(asleep, 1).mean() < 1

@@ -63,11 +63,22 @@ Status check_material(const MaterialSpec *material, Error *error) {
   return OK;
 }
 
+static double lone_modulus(const Elasticity *elastic) { return 3 * bulk_modulus(elastic); }
+
+double easing_gain(const MaterialSpec *material) {
+  const Elasticity *elastic = &material->elasticity;
+  const double bulk = bulk_modulus(elastic);
+  /* B-bar shares a contact's squeeze of a grain a step late, which feeds the modes of little shear. */
+  const double modulus = fmax(elastic->youngs_modulus, bulk * bulk / (1.6 * shear_modulus(elastic)));
+  return material_traits(material, 1).eases ? sqrt(fmax(lone_modulus(elastic) / modulus, 1)) : 1;
+}
+
 double critical_step(const MaterialSpec *material, double voxel) {
   const MaterialSpec completed = completed_material(material);
   const Elasticity *elastic = &completed.elasticity;
   MaterialTraits traits = material_traits(&completed, 1);
-  double step = voxel * sqrt(elastic->density / (3 * bulk_modulus(elastic) * exponential(traits.dilation)));
+  double step = voxel * sqrt(elastic->density / (lone_modulus(elastic) * exponential(traits.dilation))) *
+                easing_gain(material);
   double with_damping = step * step / (sqrt(step * step + traits.damping * traits.damping) + traits.damping);
   /* Callers multiply by a share that allows for the default damping; with_damping needs no such margin. */
   return LESSER(step, with_damping / LARGEST_STEP_SHARE);
@@ -114,6 +125,7 @@ static Material material_of(const Scene *scene, const Stratum *stratum, double l
       (float)(per_pascal * pressure_limit(scene, stratum->material, 2 * scene->stiffness_step) / 2);
   material.base.mass = (float)(spec.elasticity.density * volume / units.mass);
   material.base.damping = (float)(GREATER(DAMPING_SHARE * scene->stable_step, traits.damping) / units.time);
+  material.base.eases = traits.eases;
   if (traits.shares_pressure)
     material.base.compliance = (float)ceil(MAX_COMPLIANCE * least_bulk / bulk_modulus(&spec.elasticity));
   return material;

@@ -10,7 +10,10 @@
 /* The shear rate, in 1/s, matters only to the flow stress. */
 MaterialTraits material_traits(const MaterialSpec *material, double shear_rate);
 
-/* The CFL limit: the step beyond which a lone grain's vibration grows. A long `damping` shortens it. */
+/* How much longer its step can be than a lone grain's, by kernels/mpm/easing.h. */
+double easing_gain(const MaterialSpec *material);
+
+/* The CFL limit, without the default damping. A long `damping` shortens it. */
 double critical_step(const MaterialSpec *material, double voxel);
 
 /* With the shared keys in each model's own. Where a job gives only one of `void_ratio` and `density`, and a

@@ -180,8 +180,8 @@ static double starting_critical(const Scene *scene, MotionBounds peak) {
 }
 
 /* The contact springs of a light link are softened to keep it stable; see softness.h. In a shorter step they
- * are as stiff as a heavy link's, whatever presses it into the grains. Returns that share of the step, for
- * the links as if they were buried. */
+ * are as stiff as a heavy link's, whatever presses it into the grains. Returns that share of a lone grain's
+ * step, for the links as if they were buried. */
 static double light_link_share(const Scene *scene) {
   const double voxel = scene->units.length;
   const double density = greatest_density(scene);
@@ -212,9 +212,10 @@ Status plan_step(Scene *scene, double sample_period, double *stable_step, Error 
   double critical = stiffest ? critical_step(stiffest, scene->units.length) : INFINITY;
   MotionBounds peak = motion_bounds(scene);
   const double starting = stiffest ? DEFAULT_STEP_SHARE * starting_critical(scene, peak) : INFINITY;
-  const double link_share = stiffest ? light_link_share(scene) : 1;
+  const double lightness = stiffest ? light_link_share(scene) : INFINITY;
+  const double link_share = stiffest ? lightness / easing_gain(stiffest) : 1;
   StepBound motion =
-      tighter(with_cloth_bounds(scene, peak, motion_bound(scene, peak, link_share == LEAST_LINK_SHARE)),
+      tighter(with_cloth_bounds(scene, peak, motion_bound(scene, peak, lightness == LEAST_LINK_SHARE)),
               stiffest ? flow_step(scene, peak) : INFINITY, "flow_stress");
   if (link_share < 1)
     motion = tighter(motion, link_share * starting, "light_link");

@@ -5,9 +5,6 @@
 #include "kernels/mpm/p2g.h"
 #include "kernels/mpm/shared_tile.h"
 
-/* The largest mass of a node: 16 times that in a bed. A few times more would overflow the 32-bit sums. */
-#define MAX_NODE_MASS 128
-
 /* A binary search: the tiles' ranges of grains are in order. A grain that is entering lies past them all, and
  * has its fill's spare tile; see arrivals.h. */
 INLINE const Tile *tile_holding(const Layout *layout, int grain) {

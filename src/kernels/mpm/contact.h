@@ -148,9 +148,9 @@ INLINE void resolve_contact(Mpm mpm, FusedPass pass, TouchingGrain *grain, int i
 INLINE void resolve_contacts(Mpm mpm, FusedPass pass, const Layout *layout, const Tile *tile, int index,
                              Tag tag, const Place *place, const Affine *velocity, Affine *force,
                              int64_t (*part_sums)[CONTACT_SUMS]) {
-  TouchingGrain grain = {layout,          index,
-                         tag.fill,        grain_position(corner_of(tile->index), place),
-                         triple(0, 0, 0), triple(0, 0, 0)};
+  TouchingGrain grain = {
+      layout,          index,          tag.fill, is_stray(tag), grain_position(corner_of(tile->index), place),
+      triple(0, 0, 0), triple(0, 0, 0)};
   int first = layout->first_contacts[index];
   ROLLED
   for (int c = first; c < first + tag.contact_count; c++)

@@ -5,6 +5,7 @@
  * and a unit step. */
 #pragma once
 
+#include "kernels/mpm/easing.h"
 #include "kernels/mpm/edges.h"
 #include "kernels/mpm/grain.h"
 #include "kernels/mpm/p2g.h"
@@ -13,9 +14,9 @@
 #define CONTACT_STIFFNESS 0.5F
 #define CONTACT_DAMPING 0.3F
 
-/* The share of the normal stress that passes straight to the surface. The spring's give is then
- * (1 - share)^2 of what it would be alone. At 1, a lone grain would vibrate 12% faster. */
-#define STRESS_SHARE 0.9F
+/* The share of the normal stress that passes straight to the surface. The spring carries the rest.
+ * At 1, a film of grains on a wall would be unstable. */
+#define STRESS_SHARE 0.95F
 
 #define TOUCH_SLACK 1e-4F /* voxels: a grain that starts on a surface counts as touching it */
 #define GRAIN_WIDTH (2 * (float)GRAIN_RADIUS)
@@ -26,11 +27,6 @@ typedef struct {
   float thrust;  /* compressive stress times the grain's cross section */
   float modulus; /* the thrust for a unit of compression; 0 while the grain has a gap */
 } NormalState;
-
-/* How much a grain has grown by dilating. Its stress acts on that much more volume. */
-INLINE float swelling_of(const MaterialBase *base, const Strain *strain) {
-  return base->swells ? exponential32(strain->plastic_volume) : 1;
-}
 
 INLINE NormalState normal_state(const MaterialBase *base, const Strain *strain, Triple normal) {
   float shear = deviator_along(strain->shear, normal.at[0], normal.at[1], normal.at[2]);
@@ -45,7 +41,7 @@ INLINE NormalState normal_state(const MaterialBase *base, const Strain *strain, 
  * third wall, after two whose `normals` are summed, takes none: a lone grain that three walls squeeze would
  * vibrate too fast for the step. */
 INLINE float stress_share(NormalState state, float stiffness, Triple normals) {
-  float grain = 0.7F * GRAIN_WIDTH * state.modulus;
+  float grain = 0.5F * GRAIN_WIDTH * state.modulus;
   if (grain == 0 || triple_dot(normals, normals) > 1.5F)
     return 0;
   return grain <= stiffness ? STRESS_SHARE : STRESS_SHARE * sqrtf(stiffness / grain);
@@ -77,6 +73,7 @@ INLINE float contact_damping(float softness) { return CONTACT_DAMPING * LESSER(3
 typedef struct {
   const Layout *layout;
   int index, fill;
+  bool is_stray; /* then it has the spring alone, or it would bounce ever higher */
   Vec3 position;
   /* Sums over the contacts so far. Where two parts share a surface, these keep it from acting twice. */
   Triple normals, overlaps;
@@ -119,7 +116,7 @@ INLINE float normal_force(const MaterialBase *base, TouchingGrain *grain, Contac
   Strain strain = load_strain(grain->layout, grain->index);
   const NormalState state = normal_state(base, &strain, at.normal);
   const float exposed = exposed_share(grain->normals, at.normal);
-  const float share = exposed * stress_share(state, stiffness, grain->normals);
+  const float share = grain->is_stray ? 0 : exposed * stress_share(state, stiffness, grain->normals);
   if (share == 0)
     contact->lifting = 0; /* a gap has taken it up */
   float overlap =

@@ -103,7 +103,8 @@ INLINE bool advance_grain(Mpm mpm, G2p2gShared *shared, FusedPass pass, Fetched 
     updated.state = load_material_state(mpm, layout, grain);
   Material material = shared->fills[tag.fill].material;
   material.base.swells &= pass != PLAIN_PASS; /* which leaves that code out */
-  Neighbourhood around = {pass, shared->cells.at[pressure_cell(&stencil)], overpacking_of(tag.flags)};
+  Neighbourhood around = {pass, shared->cells.at[pressure_cell(&stencil)], overpacking_of(tag.flags),
+                          easing_of(tag.flags)};
   const Affine velocity = g2p(shared->velocities, &stencil);
   if (tag.contact_count)
     prefetch(&layout->contacts[first_contact]);

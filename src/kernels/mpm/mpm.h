@@ -68,8 +68,9 @@ typedef struct {
  * phantom_nodes.h. */
 enum { NEAR_WALL = 1, NEXT_NEAR_WALL = 2 };
 
-/* The higher bits of Tag.flags: a level of overpacking, times OVERPACKING_UNIT. See packing.h. */
-enum { OVERPACKING_UNIT = 4, MAX_OVERPACKING = 7 };
+/* The higher bits of Tag.flags: two levels, each times its unit. See packing.h and easing.h. */
+enum { OVERPACKING_UNIT = 4, MAX_OVERPACKING = 7, OVERPACKING_BITS = MAX_OVERPACKING * OVERPACKING_UNIT };
+enum { EASING_UNIT = 32, MAX_EASING = 7 };
 
 /* A grain's small fields, which load as one word. */
 typedef struct {

@@ -9,6 +9,9 @@
 #define REACHED 0x80000000U /* a flag in a sum of mass: some grain's share was positive, but rounded to 0 */
 #define HELD 0x40000000U    /* another: a sleeping tile holds the node still */
 
+/* The largest mass of a node: 16 times that in a bed. A few times more would overflow the 32-bit sums. */
+#define MAX_NODE_MASS 128
+
 INLINE Word *node_sum(Channel *sums, const Stencil *stencil, int node, int channel) {
   return stencil->pitch ? lane_word(stencil, node, channel) : &sums[channel].at[node];
 }

@@ -28,7 +28,7 @@ INLINE bool packing_is_due(Mpm mpm) {
 
 /* The extra dilatancy that a tag's level of overpacking asks for. */
 INLINE float overpacking_of(int flags) {
-  return (float)(flags & -OVERPACKING_UNIT) * (OVERPACKING_DILATANCY / OVERPACKING_UNIT);
+  return (float)(flags & OVERPACKING_BITS) * (OVERPACKING_DILATANCY / OVERPACKING_UNIT);
 }
 
 /* A grain's volume without its gap, in eighths of a voxel. It is divided by 4 to stay under 1, the
@@ -219,6 +219,18 @@ INLINE float relief_of(Mpm mpm, const MaterialBase *base, const Strain *strain) 
   return pressure <= 0 ? 1 : pressure < limit ? 1 - pressure / limit : 0;
 }
 
+/* How far a grain's gap may open: no faster than it travels, in voxels a window, or a bed would never rest.
+ * It started within half a unit of its anchor. That much is allowed for only while something flows, so that
+ * what a pour has buried loosely still closes up. */
+INLINE float most_opening(Mpm mpm, const Place *place) {
+  const bool is_quiet = mpm.coupling.state->step - mpm.state->window_start >= mpm.model->window_limit;
+  Triple moved;
+  UNROLL
+  for (int axis = 0; axis < 3; axis++)
+    moved.at[axis] = GREATER(fabsf(place->shift[axis]) - (is_quiet ? ANCHOR_UNIT / 2 : 0), 0.0F);
+  return sqrtf(triple_dot(moved, moved));
+}
+
 /* G2P of the packing. Clamps each grain's gap to what that allows, and sets its level of overpacking. */
 INLINE void compare_volumes(Mpm mpm, int index, PackingShared *shared) {
   /* Only a tile that stirs is sure that all around it have spread their volumes. */
@@ -242,9 +254,8 @@ INLINE void compare_volumes(Mpm mpm, int index, PackingShared *shared) {
         vec3(filled.slope[0].at[0], filled.slope[1].at[0], filled.slope[2].at[0]));
     float least_gap = -logarithm32((float)packing.most) - PACKING_SLACK;
     float most_gap = -logarithm32((float)packing.least) + PACKING_SLACK;
-    /* A gap opens no faster than the grain travels, in voxels a window. Or a bed would never rest. */
-    const Triple moved = triple_of(current_layout(mpm)->places[mpm.scratch->sources[grain]].shift);
-    const float opened = strain.volume + sqrtf(triple_dot(moved, moved));
+    const float opened =
+        strain.volume + most_opening(mpm, &current_layout(mpm)->places[mpm.scratch->sources[grain]]);
     if (least_gap > 0)
       strain.volume = GREATER(strain.volume, LESSER(material->base.apex + least_gap, opened));
     strain.volume = LESSER(strain.volume, material->base.apex + GREATER(most_gap, 0.0F));
@@ -252,7 +263,8 @@ INLINE void compare_volumes(Mpm mpm, int index, PackingShared *shared) {
     const float levels = ceilf(-most_gap * (1 / PACKING_SLACK));
     const float relief = packing.is_in_slit ? 1 : relief_of(mpm, &material->base, &strain);
     const float overpacking = GREATER(ceilf(levels * relief), LESSER(levels, 1.0F));
-    tag.flags = (tag.flags & NEAR_WALL) | (int)clamp(overpacking, 0, MAX_OVERPACKING) * OVERPACKING_UNIT;
+    tag.flags =
+        (tag.flags & ~OVERPACKING_BITS) | (int)clamp(overpacking, 0, MAX_OVERPACKING) * OVERPACKING_UNIT;
     layout.tags[grain] = tag;
   }
 }

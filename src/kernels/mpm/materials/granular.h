@@ -106,6 +106,7 @@ INLINE void granular_yield(const MaterialBase *base, const Granular *constants, 
                        ? mu_of_i(base, constants, point.strain, point.gradient, point.third_of_trace)
                        : constants->friction;
   return_to_cone(base, constants, point.strain, friction, point.around.overpacking);
+  ease_pressure(base, point);
 }
 
 #ifndef __CUDACC__
@@ -180,6 +181,7 @@ static inline MaterialTraits granular_traits(const GranularSpec *spec, double sh
       .least_opening = has_inertia(spec) ? 3 * spec->grain_diameter : 0,
       .is_viscous = has_inertia(spec) || spec->modulus_cap > 0 || can_swell(spec),
       .shares_pressure = true,
+      .eases = true,
       .stiffening = {.modulus = spec->modulus_cap > 0 ? spec->modulus_cap * ATMOSPHERE : 0,
                      .exponent = 1,
                      .is_cap = spec->modulus_cap > 0}};

@@ -54,8 +54,8 @@ INLINE Stress update_stress(const Material *material, Strain *strain, MaterialSt
        damped(now.shear.xy, before.shear.xy, steps), damped(now.shear.xz, before.shear.xz, steps),
        damped(now.shear.yz, before.shear.yz, steps)},
       damped(now.pressure, before.pressure, steps)};
-  if (base->swells) { /* scales the stress by the grain's present volume */
-    float volume = exponential32(strain->plastic_volume);
+  if (base->swells) {
+    float volume = swelling_of(base, strain);
     acting.shear = deviator_scaled(acting.shear, volume);
     acting.pressure *= volume;
   }

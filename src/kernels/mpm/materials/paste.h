@@ -14,6 +14,7 @@ INLINE void paste_yield(const MaterialBase *base, const Paste *constants, TrialP
   if (point.around.pass ==
       PLAIN_PASS) /* a constant in each pass, so plain g2p2g is compiled without this code */
     return;
+  ease_pressure(base, point);
   Strain *strain = point.strain;
   float root_j2 = sqrtf(second_invariant(strain->shear));
   float trial = 2 * base->shear * root_j2;
@@ -57,8 +58,10 @@ static inline Status paste_check(const PasteSpec *spec, const Entry *entry, Erro
 
 static inline MaterialTraits paste_traits(const PasteSpec *spec, double shear_rate) {
   double viscous = spec->viscosity * exponential(spec->flow_index * logarithm(shear_rate));
-  return (MaterialTraits){
-      .flow_stress = spec->yield_stress + viscous, .is_viscous = true, .shares_pressure = true};
+  return (MaterialTraits){.flow_stress = spec->yield_stress + viscous,
+                          .is_viscous = true,
+                          .shares_pressure = true,
+                          .eases = true};
 }
 
 static inline void paste_convert(const PasteSpec *spec, const Elasticity *elastic, MaterialUnits units,

@@ -30,6 +30,7 @@ typedef struct {
   double least_opening; /* m: it jams in a narrower one; infinite if it cannot flow */
   bool is_viscous;      /* whether it needs g2p2g_viscous, whose code would slow plain g2p2g */
   bool shares_pressure; /* whether it uses B-bar (pressure.h) */
+  bool eases;           /* whether it calls ease_pressure, and so takes the step of a bed (easing.h) */
   Stiffening stiffening;
 } MaterialTraits;
 

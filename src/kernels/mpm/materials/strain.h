@@ -15,6 +15,7 @@ typedef struct {
   float compliance;     /* for B-bar, a whole number in proportion to 1 / bulk; 0 without B-bar */
   bool swells;          /* whether it dilates or compacts */
   bool corrects_volume; /* whether its volume is corrected; see packing.h */
+  bool eases;           /* whether its sparse grains are softer; see easing.h */
   bool is_elastic;      /* whether it never flows */
   bool is_rounded;      /* whether its cone is Matsuoka and Nakai's */
   /* Under these volume strains, it may soon need a higher modulus than twice the step allows, and does need
@@ -106,6 +107,11 @@ INLINE void flow_volume(Strain *strain, float change) {
   strain->plastic_volume += change;
 }
 
+/* How much a grain has grown by dilating. Its stress acts on that much more volume. */
+INLINE float swelling_of(const MaterialBase *base, const Strain *strain) {
+  return base->swells ? exponential32(strain->plastic_volume) : 1;
+}
+
 INLINE Stress stress_of(const MaterialBase *base, const Strain *strain) {
   Stress stress = {deviator_scaled(strain->shear, 2 * base->shear), pressure_of(base, strain)};
   return stress;
@@ -120,6 +126,7 @@ typedef struct {
   FusedPass pass;    /* a compile-time constant */
   float cell_volume; /* the cell's volume strain for a unit of compliance, from pressure.h */
   float overpacking; /* extra dilatancy, from packing.h */
+  float easing;      /* the share of its bulk modulus that the grain goes without, from easing.h */
 } Neighbourhood;
 
 /* What a material's return mapping works on. */
@@ -131,3 +138,10 @@ typedef struct {
   Neighbourhood around;
   const Strain *before; /* the step */
 } TrialPoint;
+
+/* Takes the grain's easing off this step's change of pressure, once any plastic volume strain is out of that.
+ */
+INLINE void ease_pressure(const MaterialBase *base, TrialPoint point) {
+  const float change = elastic_volume(base, point.strain) - elastic_volume(base, point.before);
+  point.strain->volume = fmaf(-point.around.easing, change, point.strain->volume);
+}

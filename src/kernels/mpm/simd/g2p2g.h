@@ -50,7 +50,8 @@ INLINE void deform_lane(SimdStep *step, const Layer *layer, const Material *mate
   for (int word = 0; word < MAX_STATE_WORDS; word++)
     if (pass == STATEFUL_PASS)
       grain.state.words[word] = step->states[word][lane];
-  Neighbourhood around = {pass, step->cell_volume[lane], overpacking_of((int)layer->flags[lane])};
+  const int flags = (int)layer->flags[lane];
+  Neighbourhood around = {pass, step->cell_volume[lane], overpacking_of(flags), easing_of(flags)};
   GrainStep result = step_grain(material, &grain, &velocity, around);
   put_field(&step->input.fields, lane, &result.force);
   uint32_t present = layer->present[lane];
