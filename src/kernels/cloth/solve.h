@@ -11,6 +11,10 @@
 
 enum { MAX_CLOTH_SWEEPS = 60 };
 
+/* Of the tolerance, in the rms residual. Below it, the rest of a fixed number of sweeps would change nothing
+ * that a result shows. */
+#define SOLVED_SHARE 1e-3
+
 #define CLOTH_RUNAWAY 1e4 /* radii in one step: a longer move counts as divergence */
 
 typedef struct {
@@ -136,7 +140,8 @@ INLINE Progress iterate_cloth(Vbd vbd, Totals *totals, Attempt *attempt) {
   const Convergence convergence = dual_update(vbd, totals);
   attempt->must_search = convergence.needs_search;
   attempt->is_converged = !(convergence.needs_search || convergence.error > tolerance);
-  const bool is_over = attempt->sweep == last || (attempt->is_converged && !vbd.model->sweeps);
+  const bool is_solved = !vbd.model->sweeps || convergence.error <= SOLVED_SHARE * SOLVED_SHARE * tolerance;
+  const bool is_over = attempt->sweep == last || (attempt->is_converged && is_solved);
   if ((is_over && !(convergence.error < INFINITY)) || (convergence.needs_search && is_runaway(vbd)))
     return diverge_cloth(vbd);
   if (!is_over)
