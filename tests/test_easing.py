@@ -65,3 +65,12 @@ def test_a_few_layers_come_to_rest_under_a_lid(sandlot, material):
     results.assert_clean()
     assert np.median(results["contacts/lid/bed/force"][:, -1, 2]) > 0.05
     assert final_speeds(results).max() < AT_REST
+
+
+def test_a_pinched_layer_halves_the_step_and_keeps_a_heavy_load_out(sandlot):
+    lid = {"shape": "box", "size": [0.04, 0.04, 0.02], "position": [0, 0, "=z + 0.01"]}
+    lid["drive"] = [{"velocity": [0, 0, -0.1], "until": 0.012}]
+    job = on_the_ground(MATERIALS["clay"], [(8, 8, 1)], lid=lid)
+    results = sandlot.run(changed(job, {"sweep.product": None, "vars.shift": 0.0013}, duration=0.02))
+    results.assert_clean()
+    assert results["worlds/steps"][0] > 1.2 * 0.02 / results["worlds/step"][0]

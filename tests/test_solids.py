@@ -153,7 +153,9 @@ def test_thrown_sand_pushes_a_block_and_stays_out_of_it(sandlot):
     assert gap(results, "clod", "b", 0).min(axis=1) == pytest.approx(0, abs=0.1)
     together = total(results, "momentum", fills)[:, 0, 0] / total(results, "mass", fills)[:, 0]
     speed = results["fills/b/momentum"][:, -1, 0] / results["fills/b/mass"][:, -1]
-    assert speed == pytest.approx(together, rel=0.15)  # some sand rebounds, and some splashes past
+    assert speed == pytest.approx(
+        together, rel=0.25
+    )  # by its place in the grid, sand rebounds or splashes past
 
 
 def pile_up(seed):

@@ -8,6 +8,9 @@
 
 #define WIDEST_CONTACT 0.1 /* voxels: over a wider gap, no stress is passed on */
 
+/* Voxels. A stray grain whose centre is nearer to a surface halves the step, at which it is stray no more. */
+#define PINCHED_DISTANCE 0.15
+
 /* Tallies how deep the grain's centre is in the part, and whether it has tunnelled to the far side. Near a
  * part that is not convex, the normal also flips between the two walls of a slot, so there a flip counts only
  * if the centre has been inside. */
@@ -99,6 +102,8 @@ INLINE void resolve_contact(Mpm mpm, FusedPass pass, TouchingGrain *grain, int i
     release_contact(record, contact);
     return;
   }
+  if (grain->is_stray && nearest.distance < PINCHED_DISTANCE)
+    peak_raise(&mpm.scratch->pinched, 1);
   const Motion *motion = &motions_at(coupling, step)[body];
   const Fill *fill = &mpm.model->fills[grain->fill];
   const MaterialBase *base = &fill->material.base;

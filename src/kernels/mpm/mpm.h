@@ -395,6 +395,7 @@ typedef struct {
   MPM_SCRATCH(DECLARE_ARRAY)
   /* Reductions that one pass leaves for a later one. */
   Peak largest_force, largest_speed, window_over; /* the speed is squared */
+  Peak pinched;                                   /* 1 if a stray grain is, in this step */
   uint64_t smallest_feature, deepest_intrusion;   /* see note_finding */
   uint64_t tiles_wanted;
   int64_t pressed;   /* see count_pressed */

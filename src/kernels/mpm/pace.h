@@ -1,6 +1,6 @@
-/* The step follows the fastest grain or surface, and the pressure in a soil that stiffens. It is halved while
- * either is high, and doubled again, up to the planned step, once both have been low for a while. The host
- * makes the change; see model/rescale.h. */
+/* The step follows the fastest grain or surface, the pressure in a soil that stiffens, and the load on stray
+ * grains. It is halved while any is high, and doubled again, up to the planned step, once all have been low
+ * for a while. The host makes the change; see model/rescale.h. */
 #pragma once
 
 #include "kernels/coupling/cloth_surface.h"
@@ -44,11 +44,13 @@ INLINE void set_pace(Mpm mpm, double travel) {
   MpmState *state = mpm.state;
   const bool is_loaded = is_pressed(mpm, &state->loaded_grains, mpm.scratch->pressed & UINT32_MAX);
   const bool stiffens = is_pressed(mpm, &state->stiffening_grains, mpm.scratch->pressed >> 32);
+  const bool pinches = mpm.scratch->pinched.bits;
   mpm.scratch->pressed = 0;
+  mpm.scratch->pinched.bits = 0;
   state->calm_steps = travel < SLOW_TRAVEL && !is_loaded ? state->calm_steps + 1 : 0;
   state->modulus_share = GREATER(state->modulus_share, mpm.model->modulus_share);
   const bool is_lost = verdict_of(clock->failure.fault) == WORLD_SUNK; /* and not worth more steps */
-  if ((travel > FAST_TRAVEL || stiffens) && !is_lost && clock->halvings < model->most_halvings)
+  if ((travel > FAST_TRAVEL || stiffens || pinches) && !is_lost && clock->halvings < model->most_halvings)
     clock->needs |= NEEDS_SHORTER_STEP | NEEDS_REMAP;
   else if (step_can_double(clock) &&
            state->calm_steps >= CALM_STEPS << 2 * LESSER(state->relapses, (int)MOST_RELAPSES) &&
