@@ -46,6 +46,15 @@ def test_a_bed_falls_asleep_and_still_loads_its_bin(sandlot, floor):
     assert results["contacts/bin/bed/force"][0, 1:, 2] == pytest.approx(-WEIGHT, rel=0.01)
 
 
+def test_a_layer_of_stray_grains_asleep_loads_the_ground_with_its_weight(sandlot):
+    changes = {"fills.bed.size": [0.02, 0.02, 0.0025], "fills.bed.position.2": 0.00125}
+    changes |= {"bodies.bin": {"shape": "plane"}, "grid.periodic": ["x", "y"]}
+    results = sandlot.run(changed(TROUGH, changes, duration=0.4, frames={}))
+    assert still_grains(results).all()
+    weight = results["fills/bed/mass"][0, 0] * GRAVITY
+    assert results["contacts/bin/bed/force"][0, 1:, 2] == pytest.approx(-weight, rel=0.01)
+
+
 def test_a_plough_wakes_the_bed_ahead_and_meets_the_same_draft(sandlot):
     plough = SHEET | {
         "position": [-0.155, 0, 0.036],

@@ -175,7 +175,7 @@ INLINE int claim_index(HashEntry *entry, const Tile *tile, int group, int own_ba
 
 INLINE Tag tag_after_remap(Tag tag) {
   Tag next = {tag.fill, tag.next_contact_count, 0,
-              (uint8_t)((tag.flags & OVERPACKING_BITS) | (tag.flags & NEXT_NEAR_WALL ? NEAR_WALL : 0))};
+              (uint8_t)((tag.flags & -OVERPACKING_UNIT) | (tag.flags & NEXT_NEAR_WALL ? NEAR_WALL : 0))};
   return next;
 }
 

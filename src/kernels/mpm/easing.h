@@ -43,8 +43,7 @@ INLINE float mass_at(const Channel *masses, const Stencil *stencil, int i, int j
   return float_from_bits(masses->at[shared_node_at(stencil, i, j, k)]);
 }
 
-/* The nodes that a grain reaches. One without mass that has any weight is held by sleep, and counts as heavy.
- */
+/* Of the nodes that a grain reaches. One that sleep holds has no mass, and counts as heavy. */
 typedef struct {
   float mean, most;
 } NodeMasses;
@@ -74,7 +73,22 @@ INLINE int easing_level(NodeMasses around, float full, float room) {
   return mode > room ? (int)LESSER(ceilf((1 - room / mode) / EASING_STEP), MAX_EASING - 1.0F) : 0;
 }
 
-/* The pass of a remap that sets each grain's level, from the masses of the new grid. */
+INLINE int find_easing(Mpm mpm, const Layout *layout, const Channel *masses, int grain, Tag tag) {
+  const Fill *fill = &mpm.model->fills[tag.fill];
+  const MaterialBase base = fill->material.base;
+  const Stencil stencil = stencil_of(layout->places[grain].anchor, cuts_of(layout, grain, tag));
+  const float full = 8 * base.mass / fill->volume;
+  if (!base.eases || mass_at(masses, &stencil, 1, 1, 1) > HEAVY_NODE * full)
+    return 0;
+  const Strain strain = load_strain(layout, grain);
+  const float swelling = swelling_of(&base, &strain);
+  const float fastest = FASTEST_MODE / fmaf(2, base.damping, 1) - (tag.contact_count ? CONTACT_MODE : 0);
+  const float room = fastest * base.mass / (swelling * base.bulk);
+  return room < LONE_MODE ? easing_level(masses_around(masses, &stencil), full / swelling, room) : 0;
+}
+
+/* The pass of a remap that sets each grain's level, from the masses of the new grid. A sleeping grain keeps
+ * its own. */
 INLINE void ease_grains(Mpm mpm, int index, Channel *masses) {
   const Layout layout = *next_layout(mpm);
   const Tile *tile = &layout.tiles[index];
@@ -85,19 +99,8 @@ INLINE void ease_grains(Mpm mpm, int index, Channel *masses) {
   TEAM_FOR (i, tile->count) {
     const int grain = tile->first + i;
     const Tag tag = layout.tags[grain];
-    const Fill *fill = &mpm.model->fills[tag.fill];
-    const MaterialBase base = fill->material.base;
-    const Stencil stencil = stencil_of(layout.places[grain].anchor, cuts_of(&layout, grain, tag));
-    const float full = 8 * base.mass / fill->volume;
-    if (!base.eases || mass_at(masses, &stencil, 1, 1, 1) > HEAVY_NODE * full)
-      continue;
-    const Strain strain = load_strain(&layout, grain);
-    const float swelling = swelling_of(&base, &strain);
-    const float fastest = FASTEST_MODE / fmaf(2, base.damping, 1) - (tag.contact_count ? CONTACT_MODE : 0);
-    const float room = fastest * base.mass / (swelling * base.bulk);
-    const int level =
-        room < LONE_MODE ? easing_level(masses_around(masses, &stencil), full / swelling, room) : 0;
-    if (level)
-      layout.tags[grain].flags = (uint8_t)(tag.flags | level * EASING_UNIT);
+    const int level = find_easing(mpm, &layout, masses, grain, tag);
+    if (level != tag.flags / EASING_UNIT)
+      layout.tags[grain].flags = (uint8_t)(tag.flags % EASING_UNIT + level * EASING_UNIT);
   }
 }

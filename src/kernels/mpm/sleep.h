@@ -141,17 +141,18 @@ INLINE void lull_tile(Mpm mpm, int index, const void *shared) {
 
 /* Tallies the force that a sleeping grain's contact had at its last step. `normals` is as in TouchingGrain.
  */
-INLINE void tally_resting_contact(Mpm mpm, const Fill *fill, const Strain *strain, Vec3 position,
+INLINE void tally_resting_contact(Mpm mpm, Tag tag, const Strain *strain, Vec3 position,
                                   const Contact *contact, Triple *normals) {
   const Coupling coupling = mpm.coupling;
   const int step = coupling.state->step;
+  const Fill *fill = &mpm.model->fills[tag.fill];
   const int body = coupling.model->parts[contact->part].body;
   const Triple normal = triple_of_vec3(normalised(direction_out_of(
       &part_frames_at(coupling, step)[contact->part], vec3_of_triple(unpack_direction(contact->side)))));
   const NormalState state = normal_state(&fill->material.base, strain, normal);
   const float exposed = exposed_share(*normals, normal);
-  const float load = fmaf(CONTACT_STIFFNESS, contact->overlap,
-                          exposed * stress_share(state, CONTACT_STIFFNESS, *normals) * state.thrust);
+  const float share = is_stray(tag) ? 0 : exposed * stress_share(state, CONTACT_STIFFNESS, *normals);
+  const float load = fmaf(CONTACT_STIFFNESS, contact->overlap, share * state.thrust);
   const Triple push = triple_fma(load, normal, triple_scale(-CONTACT_STIFFNESS, triple_of(contact->spring)));
   const Reaction reaction = {subtract(image_at_part(coupling, step, contact->part, position),
                                       motions_at(coupling, step)[body].pose.position),
@@ -175,8 +176,7 @@ INLINE void rest_contacts(Mpm mpm, int index, const void *shared) {
     for (int c = 0; c < tag.contact_count; c++) {
       const int at = layout->first_contacts[grain] + c;
       if (layout->contacts[at].touches)
-        tally_resting_contact(mpm, &mpm.model->fills[tag.fill], &strain, position, &layout->contacts[at],
-                              &normals);
+        tally_resting_contact(mpm, tag, &strain, position, &layout->contacts[at], &normals);
       if (is_mesh(&mpm.coupling.model->parts[layout->contacts[at].part].shape)) {
         mpm.state->probes[at].queried_at = mpm.state->probes[at].point;
         mpm.state->probes[at].count = 1;

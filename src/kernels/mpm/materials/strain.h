@@ -139,8 +139,7 @@ typedef struct {
   const Strain *before; /* the step */
 } TrialPoint;
 
-/* Takes the grain's easing off this step's change of pressure, once any plastic volume strain is out of that.
- */
+/* Takes the grain's easing off this step's change of pressure. Call it after any plastic change of volume. */
 INLINE void ease_pressure(const MaterialBase *base, TrialPoint point) {
   const float change = elastic_volume(base, point.strain) - elastic_volume(base, point.before);
   point.strain->volume = fmaf(-point.around.easing, change, point.strain->volume);
