@@ -111,8 +111,10 @@ def test_grains_that_a_heavy_body_pinches_against_the_ground_stay_stable(sandlot
     assert (sandlot.run(changed(SMALL, blade, duration=0.2, sweep=sweep))["worlds/status"] == OK).all()
 
 
-@pytest.mark.parametrize("material", [RUBBER, {"preset": "sand_silica_dry"}], ids=["rubber", "sand"])
-def test_a_lone_grain_settles_in_a_corner(sandlot, material):
+@pytest.mark.parametrize(
+    "material, speed", [(RUBBER, 5e-3), ({"preset": "sand_silica_dry"}, 1e-4)], ids=["rubber", "sand"]
+)
+def test_a_lone_grain_settles_in_a_corner(sandlot, material, speed):
     grain = {"material": "sand", "shape": "box", "size": [0.0025] * 3, "position": [0.002] * 3}
     walls = {
         f"wall{i}": {"shape": "plane", "rotation": r}
@@ -130,7 +132,7 @@ def test_a_lone_grain_settles_in_a_corner(sandlot, material):
     results = sandlot.run(job)
     results.assert_clean()
     assert results["fills/bed/centroid"][:, 50:] == pytest.approx(0.00125, rel=0.05)
-    assert np.abs(results["fills/bed/momentum"][:, 50:] / results["fills/bed/mass"][0, -1]).max() < 5e-3
+    assert np.abs(results["fills/bed/momentum"][:, 50:] / results["fills/bed/mass"][0, -1]).max() < speed
 
 
 def test_the_skirt_of_a_heap_does_not_roll_away(sandlot):
