@@ -25,7 +25,7 @@ TEST(granular_yields_at_its_friction_angle) {
     Vec3 principal = scale(subtract(vec3(1, middle, -1), splat(middle / 3)), 0.01);
     Strain strain = {turned_deviator(quat_of_angles(uniform_vector(&seed, 180)), principal), -1e-4F};
     double before = second_invariant(strain.shear);
-    granular_yield(&sand.base, &sand.own.granular, (TrialPoint){&strain});
+    granular_yield(&sand.base, &sand.own.granular, (TrialPoint){&strain, .before = &strain});
     double stress_per_strain = 0.2 * sqrt(second_invariant(strain.shear) / before);
     double least = 2e-5 - principal.x * stress_per_strain;
     double most = 2e-5 - principal.z * stress_per_strain;
@@ -44,7 +44,7 @@ TEST(the_rounded_cone_is_matsuoka_and_nakais) {
     Vec3 principal = scale(subtract(vec3(1, middle, -1), splat(middle / 3)), 0.01);
     Strain strain = {turned_deviator(quat_of_angles(uniform_vector(&seed, 180)), principal), -1e-4F};
     double before = second_invariant(strain.shear);
-    granular_yield(&sand.base, &sand.own.granular, (TrialPoint){&strain});
+    granular_yield(&sand.base, &sand.own.granular, (TrialPoint){&strain, .before = &strain});
     Vec3 s = add_scaled(splat(2e-5), principal, -0.2 * sqrt(second_invariant(strain.shear) / before));
     double ratio = (s.x + s.y + s.z) * (1 / s.x + 1 / s.y + 1 / s.z);
     assert_near(sqrt((ratio - 9) / (ratio - 1)), sine, 5e-4);

@@ -20,7 +20,7 @@
  * that is at most two grains across. One whose nearest node is heavier needs no easing. */
 #define HEAVY_NODE 0.75F
 
-INLINE float easing_of(int flags) { return (float)((unsigned)flags / EASING_UNIT) * EASING_STEP; }
+INLINE float easing_of(int flags) { return (float)(flags & -EASING_UNIT) * (EASING_STEP / EASING_UNIT); }
 
 INLINE bool is_stray(Tag tag) { return tag.flags / EASING_UNIT == MAX_EASING; }
 
