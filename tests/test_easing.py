@@ -7,6 +7,7 @@ from harness import SMALL, VOXEL, changed
 GRAIN = VOXEL / 2
 AT_REST = 1e-3  # m/s, under what gravity adds in a step; two layers in one cell creep at half of it
 CLUMPS = [(1, 1, 1), (2, 1, 1), (2, 2, 2), (3, 3, 3), (4, 4, 4), (6, 1, 1), (6, 2, 2), (6, 6, 1), (6, 6, 2)]
+LID = {"shape": "box", "size": [0.04, 0.04, 0.02], "position": [0, 0, "=z + 0.01"]}
 MATERIALS = {
     "clay": {"preset": "sand_silica_dry", "cohesion": 200},
     "paste": {"model": "paste", "density": 1600, "youngs_modulus": 1e6, "yield_stress": 200},
@@ -59,8 +60,7 @@ def test_a_lone_grain_of_dry_sand_does_not_bounce(sandlot):
 
 @pytest.mark.parametrize("material", MATERIALS)
 def test_a_few_layers_come_to_rest_under_a_lid(sandlot, material):
-    lid = {"shape": "box", "size": [0.04, 0.04, 0.02], "position": [0, 0, "=z + 0.01"]}
-    lid["drive"] = [{"velocity": [0, 0, "=-0.1 * z"], "until": 0.02}]
+    lid = LID | {"drive": [{"velocity": [0, 0, "=-0.1 * z"], "until": 0.02}]}
     results = sandlot.run(on_the_ground(MATERIALS[material], [(8, 8, n) for n in (1, 2, 3)], lid=lid))
     results.assert_clean()
     assert np.median(results["contacts/lid/bed/force"][:, -1, 2]) > 0.05
@@ -68,8 +68,7 @@ def test_a_few_layers_come_to_rest_under_a_lid(sandlot, material):
 
 
 def test_a_pinched_layer_halves_the_step_and_keeps_a_heavy_load_out(sandlot):
-    lid = {"shape": "box", "size": [0.04, 0.04, 0.02], "position": [0, 0, "=z + 0.01"]}
-    lid["drive"] = [{"velocity": [0, 0, -0.1], "until": 0.012}]
+    lid = LID | {"drive": [{"velocity": [0, 0, -0.1], "until": 0.012}]}
     job = on_the_ground(MATERIALS["clay"], [(8, 8, 1)], lid=lid)
     results = sandlot.run(changed(job, {"sweep.product": None, "vars.shift": 0.0013}, duration=0.02))
     results.assert_clean()

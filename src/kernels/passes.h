@@ -53,7 +53,7 @@
   PASS(list_cells,        mpm_of,   joins_nodes,     NEXT_FILLED_TILES, char,          256, 4) \
   PASS(pair_solids,       mpm_of,   joins_nodes,     NEXT_TILES,        PairShared,    256, 2) \
   PASS(init_grid,         mpm_of,   has_grains,      NEXT_TILES,        char,          128, 8) \
-  PASS(ease_grains,       mpm_of,   has_grains,      NEXT_FILLED_TILES, Channel,       256, 4) \
+  PASS(ease_grains,       mpm_of,   needs_easing,    NEXT_FILLED_TILES, Channel,       256, 4) \
   PASS(start_solids,      mpm_of,   joins_nodes,     NODE_BATCHES,      char,   NODE_BATCH, 8) \
   PASS(spread_volumes,    mpm_of,   tracks_packing,  NEXT_FILLED_TILES, SpreadShared,  256, 4) \
   PASS(wrap_volumes,      mpm_of,   wraps_round,     NEXT_TILES,        char,          128, 8) \

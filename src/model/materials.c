@@ -177,6 +177,7 @@ void plan_materials(Scene *scene, double stable_step, Pool *pool) {
     fill->centre = scene->fills[f].pose.position;
     narrow(fill->velocity, scale(scene->spec->fills.items[f].velocity, units->time / units->length));
     mpm->has_elastic |= fill->material.base.is_elastic;
+    mpm->eases |= fill->material.base.eases;
     mpm->tracks_packing |= fill->material.base.corrects_volume;
   }
 }

@@ -124,7 +124,7 @@ static double contact_distance(const MaterialBase *base, const Strain *strain, V
   const NormalState state = normal_state(base, strain, triple_of_vec3(normal));
   return GRAIN_RADIUS * (1.0 + state.stretch) -
          (GREATER(state.thrust, 0.0F) -
-          stress_share(state, CONTACT_STIFFNESS, triple(0, 0, 0)) * state.thrust) /
+          stress_share(state, CONTACT_STIFFNESS, triple(0, 0, 0), false) * state.thrust) /
              CONTACT_STIFFNESS;
 }
 

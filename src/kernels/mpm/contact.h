@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/mpm/contact_points.h"
+#include "kernels/mpm/easing.h"
 #include "kernels/mpm/elastic_friction.h"
 #include "kernels/mpm/mesh_probe.h"
 

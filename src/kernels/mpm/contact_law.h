@@ -5,7 +5,6 @@
  * and a unit step. */
 #pragma once
 
-#include "kernels/mpm/easing.h"
 #include "kernels/mpm/edges.h"
 #include "kernels/mpm/grain.h"
 #include "kernels/mpm/p2g.h"
@@ -39,10 +38,10 @@ INLINE NormalState normal_state(const MaterialBase *base, const Strain *strain, 
 
 /* The share falls where the spring is softer than the grain, so that a light body stays stable. A corner's
  * third wall, after two whose `normals` are summed, takes none: a lone grain that three walls squeeze would
- * vibrate too fast for the step. */
-INLINE float stress_share(NormalState state, float stiffness, Triple normals) {
+ * vibrate too fast for the step. Nor does a stray grain, which would bounce ever higher. */
+INLINE float stress_share(NormalState state, float stiffness, Triple normals, bool strays) {
   float grain = 0.5F * GRAIN_WIDTH * state.modulus;
-  if (grain == 0 || triple_dot(normals, normals) > 1.5F)
+  if (strays || grain == 0 || triple_dot(normals, normals) > 1.5F)
     return 0;
   return grain <= stiffness ? STRESS_SHARE : STRESS_SHARE * sqrtf(stiffness / grain);
 }
@@ -73,7 +72,7 @@ INLINE float contact_damping(float softness) { return CONTACT_DAMPING * LESSER(3
 typedef struct {
   const Layout *layout;
   int index, fill;
-  bool is_stray; /* then it has the spring alone, or it would bounce ever higher */
+  bool is_stray; /* see easing.h */
   Vec3 position;
   /* Sums over the contacts so far. Where two parts share a surface, these keep it from acting twice. */
   Triple normals, overlaps;
@@ -116,7 +115,7 @@ INLINE float normal_force(const MaterialBase *base, TouchingGrain *grain, Contac
   Strain strain = load_strain(grain->layout, grain->index);
   const NormalState state = normal_state(base, &strain, at.normal);
   const float exposed = exposed_share(grain->normals, at.normal);
-  const float share = grain->is_stray ? 0 : exposed * stress_share(state, stiffness, grain->normals);
+  const float share = exposed * stress_share(state, stiffness, grain->normals, grain->is_stray);
   if (share == 0)
     contact->lifting = 0; /* a gap has taken it up */
   float overlap =

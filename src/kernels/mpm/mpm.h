@@ -376,7 +376,7 @@ typedef struct {
   int32_t field_count;     /* of velocity fields: each separate solid has its own tiles and nodes */
   int32_t junction_copies; /* further copies of the phantom nodes; 0 if no thin walls can meet */
   int32_t state_words;     /* floats of material state for each grain: the most that any fill needs */
-  bool has_walls, meets_meshes, tracks_packing, has_elastic, has_saved, records_contacts, sleeps;
+  bool has_walls, meets_meshes, tracks_packing, eases, has_elastic, has_saved, records_contacts, sleeps;
   bool is_viscous;     /* whether its materials or its contacts need more than the plain pass */
   bool uses_kahan_sum; /* whether gravity is so weak that the grid needs compensated summation */
   int32_t cached_wall; /* the first part that is a thin wall and a mesh, or -1; see phantom_nodes.h */

@@ -151,7 +151,7 @@ INLINE void tally_resting_contact(Mpm mpm, Tag tag, const Strain *strain, Vec3 p
       &part_frames_at(coupling, step)[contact->part], vec3_of_triple(unpack_direction(contact->side)))));
   const NormalState state = normal_state(&fill->material.base, strain, normal);
   const float exposed = exposed_share(*normals, normal);
-  const float share = is_stray(tag) ? 0 : exposed * stress_share(state, CONTACT_STIFFNESS, *normals);
+  const float share = exposed * stress_share(state, CONTACT_STIFFNESS, *normals, is_stray(tag));
   const float load = fmaf(CONTACT_STIFFNESS, contact->overlap, share * state.thrust);
   const Triple push = triple_fma(load, normal, triple_scale(-CONTACT_STIFFNESS, triple_of(contact->spring)));
   const Reaction reaction = {subtract(image_at_part(coupling, step, contact->part, position),
