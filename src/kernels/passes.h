@@ -42,7 +42,8 @@
   PASS(bin_arrivals,      mpm_of,   has_arrivals,    ONE_WORLD,         char,          256, 1) \
   PASS(watch_tile,        mpm_of,   may_sleep,       NEXT_FILLED_TILES, PartCandidates, 128, 4) \
   PASS(lull_tile,         mpm_of,   may_sleep,       NEXT_FILLED_TILES, char,          128, 8) \
-  PASS(find_contacts,     mpm_of,   has_grains,      NEXT_FILLED_TILES, ContactShared, 256, 3) \
+  PASS(find_contacts,     mpm_of,   has_grains,      NEXT_FILLED_TILES, ContactShared, 128, 5) \
+  PASS(find_cuts,         mpm_of,   has_thin_walls,  NEXT_FILLED_TILES, CutShared,     128, 5) \
   PASS(rest_contacts,     mpm_of,   may_sleep,       NEXT_FILLED_TILES, char,          128, 4) \
   PASS(cut_at_cloth,      mpm_of,   meets_cloth,     NEXT_FILLED_TILES, char,          128, 4) \
   PASS(check_features,    mpm_of,   has_grains,      NEXT_FILLED_TILES, FeatureShared, 128, 4) \

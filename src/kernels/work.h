@@ -25,6 +25,7 @@ INLINE bool joins_volumes(const World *world) {
 }
 INLINE bool tracks_packing(const World *world) { return world->mpm.model.tracks_packing; }
 INLINE bool needs_easing(const World *world) { return world->mpm.model.eases; }
+INLINE bool has_thin_walls(const World *world) { return world->mpm.model.has_walls; }
 INLINE bool meets_meshes(const World *world) { return world->mpm.model.meets_meshes; }
 INLINE bool is_stateful(const World *world) { return world->mpm.model.state_words > 0; }
 INLINE bool is_viscous(const World *world) { return (int)world->mpm.model.is_viscous & !is_stateful(world); }

@@ -24,7 +24,7 @@ static Triangle triangle_of(const Vec3 *points, const int32_t corners[3]) {
 }
 
 static double distance_to(const Triangle *triangle, Vec3 point) {
-  return length(offset_from_triangle(triangle, triangle_normal(triangle), point));
+  return length(foot_on_triangle(triangle, triangle_normal(triangle), point).offset);
 }
 
 /* Whether the segment from `a` to `b` goes through the triangle. */

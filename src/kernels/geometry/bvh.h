@@ -4,7 +4,8 @@
 #include "kernels/geometry/shape.h"
 
 typedef struct {
-  float lower[3], upper[3];
+  alignas(8) float lower[3];
+  float upper[3];
 } MeshBox;
 
 typedef struct {
@@ -26,9 +27,16 @@ typedef struct {
   uint32_t owns;
 } MeshTriangle;
 
-/* One block without pointers: this header, the boxes, the vertices and the triangles. The BVH is a complete
- * binary tree: box 1 is the root, box i has the children 2i and 2i + 1, and the leaves divide the triangles
- * evenly, in order. */
+/* A copy of a triangle's corners, so that a search need not wait for their indices. */
+typedef struct {
+  alignas(8) float positions[3][3];
+  uint32_t
+      convex_edges; /* a bit for each that it shares with one other triangle, and that is convex or flat */
+} MeshCorners;
+
+/* One block without pointers: this header, the boxes, the corners, the vertices and the triangles. The BVH is
+ * a complete binary tree: box 1 is the root, box i has the children 2i and 2i + 1, and the leaves divide the
+ * triangles evenly, in order. */
 typedef struct Mesh {
   int32_t leaf_shift, leaf_count; /* leaf_count = 1 << leaf_shift */
   int32_t vertex_count, triangle_count;
@@ -38,19 +46,19 @@ typedef struct Mesh {
   double core_radius;
 } Mesh;
 
-/* The size of a traversal's stack. */
-enum { MESH_DEPTH = 24 };
-
 INLINE MeshBox *mesh_boxes(const Mesh *mesh) { return (MeshBox *)(mesh + 1); }
+INLINE MeshCorners *mesh_corners(const Mesh *mesh) {
+  return (MeshCorners *)(mesh_boxes(mesh) + 2 * mesh->leaf_count);
+}
 INLINE MeshVertex *mesh_vertices(const Mesh *mesh) {
-  return (MeshVertex *)(mesh_boxes(mesh) + 2 * mesh->leaf_count);
+  return (MeshVertex *)(mesh_corners(mesh) + mesh->triangle_count);
 }
 INLINE MeshTriangle *mesh_triangles(const Mesh *mesh) {
   return (MeshTriangle *)(mesh_vertices(mesh) + mesh->vertex_count);
 }
 INLINE size_t mesh_bytes(const Mesh *mesh) {
   return sizeof *mesh + 2 * sizeof(MeshBox) * mesh->leaf_count + sizeof(MeshVertex) * mesh->vertex_count +
-         sizeof(MeshTriangle) * mesh->triangle_count;
+         (sizeof(MeshCorners) + sizeof(MeshTriangle)) * mesh->triangle_count;
 }
 
 /* The first triangle of a leaf, by its box. */
@@ -69,11 +77,11 @@ typedef struct {
 } Triangle;
 
 INLINE Triangle mesh_triangle(const Mesh *mesh, int index) {
-  MeshTriangle indices = mesh_triangles(mesh)[index];
+  const MeshCorners corners = mesh_corners(mesh)[index];
   Triangle triangle;
   UNROLL
   for (int c = 0; c < 3; c++)
-    triangle.corners[c] = widen(mesh_vertices(mesh)[indices.corners[c]].position);
+    triangle.corners[c] = widen(corners.positions[c]);
   return triangle;
 }
 

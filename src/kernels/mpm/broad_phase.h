@@ -19,35 +19,11 @@ INLINE bool is_near_wall(Mpm mpm, int part, Nearest nearest) {
   return beyond - ANCHOR_ROUNDING < 1.5 * (fabs(n.x) + fabs(n.y) + fabs(n.z));
 }
 
-/* A mesh's facets within STENCIL_REACH: each is the nearest that those before it do not occlude. */
-OUTLINE Facets mesh_faces_near(const Shape *shape, Vec3 point, Nearest nearest) {
-  Facets found;
-  found.items[0] = nearest;
-  found.count = 1;
-  const double size = shape->half.x;
-  const double skin = shape->half.y;
-  found.items[0].distance = (found.items[0].distance + skin) / size;
-  const double reach = (STENCIL_REACH + skin) / size;
-  MeshSearch search = {scale(point, 1 / size), reach, 0, found.items[0], found, 0, 0};
-  ROLLED
-  for (search.known = 1; search.known < MAX_FACETS; search.known++) {
-    search.bound = reach;
-    search.nearest = nearest_of(INFINITY, splat(0));
-    search_mesh(shape->mesh, &search);
-    if (search.nearest.distance == INFINITY)
-      break;
-    search.facets.items[search.facets.count++] = search.nearest;
-  }
-  for (int f = 0; f < search.facets.count; f++)
-    search.facets.items[f].distance = search.facets.items[f].distance * size - skin;
-  return search.facets;
-}
-
 /* The faces of a shape that a stencil at this point, in its frame, may reach. Some may be further.
  * `nearest` is from a search out to STENCIL_REACH. */
 INLINE Facets faces_from(const Shape *shape, Vec3 point, Nearest nearest) {
   if (is_mesh(shape) && nearest.distance > 0 && nearest.distance < STENCIL_REACH)
-    return mesh_faces_near(shape, point, nearest);
+    return mesh_faces_near(shape, point, nearest, STENCIL_REACH);
   Facets one;
   one.count = 1;
   one.items[0] = nearest;

@@ -119,8 +119,6 @@ INLINE bool is_near_body(Coupling coupling, int body, Vec3 point) {
  * grain. It needs only distances, so primitives, unions and meshes are alike, and a buried edge is none. */
 INLINE void find_edge(Coupling coupling, const PartCandidates *list, Contact *contact, Vec3 position) {
   contact->outward = NO_EDGE;
-  if (coupling.model->parts[contact->part].shape.kind == SHAPE_PLANE)
-    return;
   Nearest nearest = nearest_on_part(coupling, coupling.state->step, contact->part, position, 1);
   Face face;
   face.part = exposed_part(coupling, list, contact->part, position, &nearest);

@@ -1,13 +1,13 @@
-/* The pass of a remap that lists each grain's contacts, and finds where thin walls cut its stencil. */
+/* The pass of a remap that lists each grain's contacts, and finds the edges that they are near. */
 #pragma once
 
 #include "kernels/mpm/edges.h"
-#include "kernels/mpm/phantom_nodes.h"
 #include "kernels/mpm/softness.h"
+#include "kernels/parallel/warp.h"
 
 typedef struct {
   PartCandidates list;
-  NodeSides sides;
+  int32_t taken; /* of the grains, by find_edges */
 } ContactShared;
 
 /* On a CPU, one atomic reserves the contacts of a whole tile: threads would contend over one for each
@@ -36,7 +36,7 @@ INLINE void inherit_contacts(Mpm mpm, Tag tag, int first, int old_first) {
 /* Lists the contacts of one grain. `source` is its index in the old layout. `reserved` is its first contact,
  * and is used only by a team of one. */
 INLINE void start_contacts(Mpm mpm, const PartCandidates *list, int grain, int source, Vec3 position,
-                           int reserved, bool is_asleep) {
+                           int reserved) {
   const Coupling coupling = mpm.coupling;
   const Layout *old = current_layout(mpm);
   const Layout *layout = next_layout(mpm);
@@ -49,8 +49,6 @@ INLINE void start_contacts(Mpm mpm, const PartCandidates *list, int grain, int s
     inherit_contacts(mpm, tag, first, old->first_contacts[source]);
   for (int c = 0; c < tag.next_contact_count; c++) {
     const Part *part = &coupling.model->parts[contacts[c].part];
-    if (!is_asleep && !mpm.model->fills[tag.fill].material.base.is_elastic)
-      find_edge(coupling, list, &contacts[c], position);
     add_near_mass(mpm, part->body, tag.fill,
                   image_at_part(coupling, coupling.state->step, contacts[c].part, position));
     if (is_mesh(&part->shape)) {
@@ -61,12 +59,51 @@ INLINE void start_contacts(Mpm mpm, const PartCandidates *list, int grain, int s
   }
 }
 
-/* Lists the contacts and finds the cuts of a new tile's grains. */
+/* A contact of one of a tile's grains. */
+typedef struct {
+  int grain, contact;
+} ContactOf;
+
+INLINE Contact *contact_of(const Layout *layout, ContactOf at) {
+  return &layout->contacts[layout->first_contacts[at.grain] + at.contact];
+}
+
+/* Goes on to this thread's next contact that may be near an edge, and returns whether there is one. Few are,
+ * and each is a long search, so threads take grains until all of a warp have one. */
+INLINE bool take_edge_contact(Mpm mpm, const Tile *tile, int32_t *taken, ContactOf *at) {
+  const Layout *layout = next_layout(mpm);
+  for (;;) {
+    if (at->grain < 0 || ++at->contact >= layout->tags[at->grain].contact_count) {
+      at->grain = tile->first + team_fetch_add(taken, 1);
+      at->contact = 0;
+    }
+    if (at->grain >= tile->first + tile->near_count)
+      return false;
+    const Tag tag = layout->tags[at->grain];
+    if (tag.contact_count && !mpm.model->fills[tag.fill].material.base.is_elastic &&
+        mpm.coupling.model->parts[contact_of(layout, *at)->part].shape.kind != SHAPE_PLANE)
+      return true;
+  }
+}
+
+INLINE void find_edges(Mpm mpm, const Tile *tile, ContactShared *shared) {
+  const Layout *layout = next_layout(mpm);
+  ContactOf at = {-1, 0};
+  bool has_one = take_edge_contact(mpm, tile, &shared->taken, &at);
+  while (warp_any_sync(has_one)) {
+    if (has_one)
+      find_edge(mpm.coupling, &shared->list, contact_of(layout, at),
+                grain_position(corner_of(tile->index), &layout->places[at.grain]));
+    has_one = has_one && take_edge_contact(mpm, tile, &shared->taken, &at);
+  }
+}
+
 INLINE void find_contacts(Mpm mpm, int index, ContactShared *shared) {
   const Layout *layout = next_layout(mpm);
   const Tile *tile = &layout->tiles[index];
   if (tile->near_count == 0)
     return;
+  team_clear(&shared->taken, sizeof shared->taken);
   find_candidates(&shared->list, mpm, tile, EDGE_REACH);
   int reserved = team_is_serial() ? reserve_contacts(mpm, tile) : 0;
   TEAM_FOR (i, tile->near_count) {
@@ -77,9 +114,10 @@ INLINE void find_contacts(Mpm mpm, int index, ContactShared *shared) {
     if (tag.flags & NEAR_WALL)
       layout->cuts[grain] = 0;
     if (tag.contact_count)
-      start_contacts(mpm, &shared->list, grain, source, position, reserved, tile->is_asleep);
+      start_contacts(mpm, &shared->list, grain, source, position, reserved);
     reserved += tag.contact_count;
   }
-  if (tile->near_wall)
-    find_cuts(mpm, layout, tile, &shared->list, &shared->sides);
+  team_sync();
+  if (!tile->is_asleep)
+    find_edges(mpm, tile, shared);
 }

@@ -196,9 +196,20 @@ INLINE uint32_t cuts_by_mesh(Mpm mpm, const Tile *tile, int part, const NodeSide
   return cuts;
 }
 
-/* Sets the cuts of a tile's grains, which must already be binned. */
-INLINE void find_cuts(Mpm mpm, const Layout *layout, const Tile *tile, const PartCandidates *list,
-                      NodeSides *sides) {
+typedef struct {
+  PartCandidates list;
+  NodeSides sides;
+} CutShared;
+
+/* The pass of a remap that adds the cuts by thin walls to those of a new tile's grains. */
+INLINE void find_cuts(Mpm mpm, int index, CutShared *shared) {
+  const Layout *layout = next_layout(mpm);
+  const Tile *tile = &layout->tiles[index];
+  const PartCandidates *list = &shared->list;
+  NodeSides *sides = &shared->sides;
+  if (!tile->near_wall)
+    return;
+  find_candidates(&shared->list, mpm, tile, 0);
   int start = 0; /* the cached wall goes first, since the others overwrite its wall_sides */
   while (start < list->count && list->parts[start] != mpm.model->cached_wall)
     start++;

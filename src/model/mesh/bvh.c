@@ -64,8 +64,12 @@ Status build_bvh(const Surface *surface, Pool *pool, Mesh **result, Error *error
     centres[t].triangle = t;
   }
   sort_leaves(mesh, centres, mesh->leaf_count, mesh->leaf_count);
-  for (int t = 0; t < surface->triangle_count; t++)
-    mesh_triangles(mesh)[t] = surface->triangles[centres[t].triangle];
+  for (int t = 0; t < surface->triangle_count; t++) {
+    const MeshTriangle triangle = mesh_triangles(mesh)[t] = surface->triangles[centres[t].triangle];
+    for (int c = 0; c < 3; c++)
+      memcpy(mesh_corners(mesh)[t].positions[c], surface->vertices[triangle.corners[c]].position,
+             sizeof(float[3]));
+  }
   pool_release(&scratch);
   fit_boxes(mesh);
   return OK;

@@ -66,6 +66,8 @@ static void assign_features(const Mesh *mesh, Pool *scratch) {
     Vec3 other =
         scale(unit_normal(&surface, next[side] / 3), half_edge_start(&surface, next[side]) == start ? -1 : 1);
     bool convex = !mesh->closed || dot(cross(own, other), along) >= 0;
+    if (convex && next[side] != side && next[next[side]] == side)
+      mesh_corners(mesh)[side / 3].convex_edges |= 1U << side % 3;
     bool is_feature =
         convex && dot(own, other) < (length(along) > LONG_EDGE * size ? 1 - 1e-6 : SHARP_COSINE);
     if (next[side] >= side && (is_feature || next[next[side]] != side))
