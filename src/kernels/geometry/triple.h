@@ -31,6 +31,10 @@ INLINE Triple triple_cross(Triple a, Triple b) {
                 fmaf(a.at[0], b.at[1], -a.at[1] * b.at[0]));
 }
 
+INLINE Triple along_surface(Triple normal, Triple vector) {
+  return triple_fma(-triple_dot(vector, normal), normal, vector);
+}
+
 INLINE Triple triple_of(const float v[3]) { return triple(v[0], v[1], v[2]); }
 INLINE Triple triple_of_vec3(Vec3 v) { return triple((float)v.x, (float)v.y, (float)v.z); }
 INLINE Vec3 vec3_of_triple(Triple a) { return vec3(a.at[0], a.at[1], a.at[2]); }

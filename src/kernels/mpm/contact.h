@@ -108,7 +108,7 @@ INLINE void resolve_contact(Mpm mpm, FusedPass pass, TouchingGrain *grain, int i
   const Motion *motion = &motions_at(coupling, step)[body];
   const Fill *fill = &mpm.model->fills[grain->fill];
   const MaterialBase *base = &fill->material.base;
-  const Triple normal = triple_of_vec3(direction_out_of(frame, nearest.normal));
+  const Triple normal = acting_normal(&contact, triple_of_vec3(direction_out_of(frame, nearest.normal)));
   const Vec3 from_body = subtract(grain->position, motion->pose.position);
   /* The grain's velocity over the body's at its centre, and the change of that along the normal. */
   const Triple relative = triple_of_vec3(

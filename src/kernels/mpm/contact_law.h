@@ -131,7 +131,7 @@ INLINE float normal_force(const MaterialBase *base, TouchingGrain *grain, Contac
   float squeeze = contact->touches ? share / GRAIN_WIDTH * (overlap - contact->overlap) : 0;
   float load =
       fmaf(share * state.modulus, squeeze, fmaf(-exposed * contact_damping(at.softness), at.speed, pressed));
-  if (contact->outward != NO_EDGE) {
+  if (contact->outward & AT_EDGE) {
     const float most = (contact->slips ? 1 : EDGE_HOLD) * exposed * GREATER(state.thrust, 0.0F);
     const float slip = LESSER((pressed - most) / stiffness, 2 * at.closing); /* so there is none at rest */
     contact->slips = slip > 0;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "kernels/mpm/seams.h"
+#include "kernels/mpm/slits.h"
 
 #define EDGE_ZONE 1.0        /* voxels */
 #define EDGE_SHARE (1.0 / 6) /* of a face's width, at most: or a narrow tool would be all edge */
@@ -125,6 +126,11 @@ INLINE void find_edge(Coupling coupling, const PartCandidates *list, Contact *co
   const Frame *frame = &part_frames_at(coupling, coupling.state->step)[face.part];
   face.normal = direction_out_of(frame, nearest.normal);
   face.foot = offset_point(position, scale(face.normal, -nearest.distance));
+  const Vec3 up = floor_of_slit(coupling, list, face.part, face.foot, face.normal);
+  if (dot(up, up) > 0) {
+    contact->outward = AT_SLIT | pack_direction(triple_of_vec3(up));
+    return;
+  }
   find_mirrors(coupling, list, &face, position);
   Vec3 along = direction_out_of(frame, perpendicular(nearest.normal));
   Vec3 outward = splat(0);

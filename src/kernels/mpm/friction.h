@@ -6,10 +6,6 @@
 #define ROLLING_ARM 0.05F /* voxels: a flowing grain's rolling resistance, over its limit of friction */
 #define THIN_LAYER 4.0F   /* grains */
 
-INLINE Triple along_surface(Triple normal, Triple vector) {
-  return triple_fma(-triple_dot(vector, normal), normal, vector);
-}
-
 /* A spring and a damper along the surface, capped at `limit` by Coulomb's law. `velocity` is relative to the
  * surface. Updates the `spring`. */
 INLINE Triple friction_law(Triple normal, Triple velocity, float limit, float softness, float spring[3]) {

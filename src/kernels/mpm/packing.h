@@ -19,6 +19,7 @@ enum { WINDOWS_PER_PACKING = 4 };
 #define LEAST_PLASTIC_STRAIN 0.3F         /* below this plastic strain, a grain needs no correction */
 #define SLIT_WIDTH 1.5                    /* voxels */
 #define WALL_RANGE 2.2                    /* voxels: nearer to a wall, a grain has fewer neighbours */
+#define HALF_SPACE_PROBE 1.2              /* voxels along a wall */
 #define LEAST_OPEN_SHARE 0.1              /* of the kernel; a slot that holds a grain leaves more */
 #define PACKING_UNIT (8 * MASS_SCALE / 4) /* a node's sum in a full bed, of 8 grains a cell */
 
@@ -104,12 +105,13 @@ INLINE bool is_half_space(Mpm mpm, const NearWalls *walls, int wall, Vec3 positi
   Vec3 along = perpendicular(normal);
   ROLLED
   for (int side = 0; side < 4; side++, along = cross(normal, along)) {
-    bool blocked = false;
-    for (int other = 0; other < walls->count; other++)
-      blocked |= dot(walls->nearest[other].normal, along) < -0.6;
-    if (!blocked && nearest_on_part(mpm.coupling, mpm.coupling.state->step, walls->parts[wall],
-                                    offset_point(foot, scale(along, 1.2)), 0.2)
-                            .distance > 0.1)
+    double reach = HALF_SPACE_PROBE;
+    for (const Nearest *other = walls->nearest; other < walls->nearest + walls->count; other++)
+      if (dot(other->normal, along) < -0.6)
+        reach = clamp(other->distance + dot(other->normal, subtract(foot, position)), 0, reach);
+    if (nearest_on_part(mpm.coupling, mpm.coupling.state->step, walls->parts[wall],
+                        offset_point(foot, scale(along, reach)), 0.2)
+            .distance > 0.1)
       return false;
   }
   return true;
