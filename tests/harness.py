@@ -45,10 +45,6 @@ SMALL = {
         },
     },
 }
-# Its blade's 2 mm of clearance just wedges the lowest grains, so the least change moves its force by a tenth.
-# Runs are compared in this one.
-SMOOTH = copy.deepcopy(SMALL)
-SMOOTH["bodies"]["blade"]["position"][2] = 0.0115
 RUBBER = {"model": "elastic", "density": 1000, "youngs_modulus": 1e6, "poisson_ratio": 0.3}
 
 

@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from harness import GRAVITY, SHARED, SMALL, SMOOTH, changed
+from harness import GRAVITY, SHARED, SMALL, changed
 from meshes import box_mesh, joined, save_gltf, save_obj, save_ply, save_stl, sphere_mesh, turned_mesh
 
 BOX = box_mesh([0.02, 0.03, 0.01])
@@ -91,8 +91,8 @@ def test_a_mesh_of_100000_triangles(cpu):
 
 def test_a_mesh_blade_has_the_draft_of_a_box(sandlot):
     save_obj(sandlot.folder / "a.obj", *box_mesh(SMALL["bodies"]["blade"]["size"]))
-    mesh = changed(SMOOTH["bodies"]["blade"], shape="mesh", file="a.obj", size=None)
-    results = sandlot.run(changed(SMOOTH, sweep={"cases": [{}, {"bodies.blade": mesh}]}))
+    mesh = changed(SMALL["bodies"]["blade"], shape="mesh", file="a.obj", size=None)
+    results = sandlot.run(changed(SMALL, sweep={"cases": [{}, {"bodies.blade": mesh}]}))
     results.assert_clean()
     box, mesh = results["contacts/blade/bed/force"].mean(axis=1)
     assert mesh == pytest.approx(box, abs=0.05 * np.linalg.norm(box))  # as law T2 has it

@@ -5,7 +5,7 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from harness import GRAVITY, JOBS, RUBBER, SMALL, SMOOTH, VOXEL, changed, example
+from harness import GRAVITY, JOBS, RUBBER, SMALL, VOXEL, changed, example
 from processes import assert_same_file, resume, stop_midway
 
 SETTLED = changed(
@@ -77,7 +77,7 @@ def test_a_bed_keeps_its_material_unless_given_another(cpu):
 
 
 def test_moving_grains_go_on(sandlot):
-    job = changed(SMOOTH, duration=0.06, frames={"state": True})
+    job = changed(SMALL, duration=0.06, frames={"state": True})
     whole = sandlot.run(changed(job, duration=0.1))
     before = save(sandlot, job)
     after = sandlot.run(continued(job, {"bodies.blade.position.0": -0.022 + 0.3 * 0.06}, duration=0.04))

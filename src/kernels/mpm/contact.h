@@ -108,7 +108,8 @@ INLINE void resolve_contact(Mpm mpm, FusedPass pass, TouchingGrain *grain, int i
   const Motion *motion = &motions_at(coupling, step)[body];
   const Fill *fill = &mpm.model->fills[grain->fill];
   const MaterialBase *base = &fill->material.base;
-  const Triple normal = acting_normal(&contact, triple_of_vec3(direction_out_of(frame, nearest.normal)));
+  const Triple outward = triple_of_vec3(direction_out_of(frame, nearest.normal));
+  const Triple normal = acting_normal(&contact, outward);
   const Vec3 from_body = subtract(grain->position, motion->pose.position);
   /* The grain's velocity over the body's at its centre, and the change of that along the normal. */
   const Triple relative = triple_of_vec3(
@@ -144,7 +145,7 @@ INLINE void resolve_contact(Mpm mpm, FusedPass pass, TouchingGrain *grain, int i
   *record = contact;
   add_force_along(force, normal, triple_scale(base->mass, push), triple_scale(base->mass, moment));
   if (pass != PLAIN_PASS && load != 0 && records_contacts_at(mpm, step))
-    record_contact(mpm, grain, body, at, triple_scale(-base->mass, push));
+    record_contact(mpm, grain, body, outward, at.distance, triple_scale(-base->mass, push));
   const Reaction reaction = {from_body, normal, push, moment, load};
   tally_reaction(&reaction, base->mass * mpm.state->force_scale, tally,
                  part_sums ? part_sums[contact.part] : NULL);

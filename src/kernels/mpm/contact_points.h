@@ -11,7 +11,8 @@ INLINE bool records_contacts_at(Mpm mpm, int step) {
 
 /* `force` is on the body. If the grain has no room for the contact, its last one with that body takes the
  * force, so that the sum stays right. */
-INLINE void record_contact(Mpm mpm, const TouchingGrain *grain, int body, Approach at, Triple force) {
+INLINE void record_contact(Mpm mpm, const TouchingGrain *grain, int body, Triple normal, float distance,
+                           Triple force) {
   const int stamp = mpm.coupling.state->step + 2;
   GrainContact *points =
       &mpm.state->contact_points[(size_t)grain->layout->ids[grain->index] * GRAIN_CONTACT_POINTS];
@@ -19,8 +20,8 @@ INLINE void record_contact(Mpm mpm, const TouchingGrain *grain, int body, Approa
   ROLLED
   for (GrainContact *point = points; point < points + GRAIN_CONTACT_POINTS; point++) {
     if (point->stamp != stamp) {
-      narrow(point->point, add_scaled(grain->position, vec3_of_triple(at.normal), -at.distance));
-      triple_store(point->normal, at.normal);
+      narrow(point->point, add_scaled(grain->position, vec3_of_triple(normal), -distance));
+      triple_store(point->normal, normal);
       triple_store(point->force, force);
       point->body = body;
       point->stamp = stamp;
