@@ -153,7 +153,7 @@ const BenchScene bench_scenes[] = {
      EXAMPLE,
      blade,
      {.world_seconds = 30},
-     {"materials.sand.youngs_modulus=5e7", "materials.sand.modulus_cap=300"}},
+     {"materials.sand.youngs_modulus=5e7", "materials.sand.modulus_cap=200"}},
     /* T1's plate, at the coarsest voxel that is within 10% of its limit, in two minutes */
     {"answers",
      bench_row,
