@@ -136,7 +136,6 @@ INLINE void resolve_contact(Mpm mpm, FusedPass pass, TouchingGrain *grain, int i
                              friction, fill->trend_period)
           : friction_law(normal, sliding, friction * (load + adhesion), at.softness, contact.spring);
   contact.touches = load > 0 || adhesion > 0;
-
   const Triple push = triple_fma(load, normal, shear);
   Triple moment = triple_scale(-(float)GRAIN_RADIUS, push);
   if (!base->is_elastic)
