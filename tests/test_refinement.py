@@ -33,7 +33,7 @@ def test_m12_the_draft_does_not_follow_the_step(sandlot):
 
 
 def test_nearly_equal_blades_have_nearly_equal_drafts(sandlot):
-    """Sand that passes under a blade is not overpacked. If it dilated there, the draft would come in bursts."""
+    """Sand under a blade is not overpacked. If it dilated there, the draft would come in bursts."""
     changes = {
         "fills.slab.size.0": 0.08,
         "bodies.blade.position.0": -0.044,
