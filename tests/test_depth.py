@@ -1,5 +1,6 @@
 """A material's expressions may use `depth`: the metres under its fill's surface at the start."""
 
+import h5py
 import numpy as np
 import pytest
 from harness import GRAVITY, RUBBER, SMALL, VOXEL, changed
@@ -61,6 +62,72 @@ def test_depth_follows_the_surface_over_each_grain_and_ignores_a_buried_body(cpu
     assert results["fills/bed/mass"][0, 0] == pytest.approx(
         0.02 * 0.01 * (1250 * 0.02 + 1625 * 0.03), rel=1e-6
     )
+
+
+@pytest.mark.parametrize("in_parts", [False, True])
+def test_depth_follows_a_height_map(cpu, in_parts):
+    cpu.write(2 * (",".join(10 * ["0.01"] + 10 * ["0.05"]) + "\n"), "terraces.csv")
+    shape = {"shape": "heightfield", "file": "terraces.csv", "size": [0.1, 0.02]}
+    bed = {"material": "sand"} | ({"shape": "parts", "parts": [shape]} if in_parts else shape)
+    regions = {
+        name: {"shape": "box", "size": [0.02, 1, 1], "position": [x, 0, 0]}
+        for name, x in [("low", -0.04), ("high", 0.04)]
+    }
+    changes = {"materials.sand.density": "=1000 + 20000 * depth", "fills.bed": bed}
+    results = cpu.run(changed(SMALL, changes, bodies={}, regions=regions, duration=1e-4, sample_period=1e-4))
+    densities = [
+        results[f"regions/{name}/bed/mass"][0, 0] / results[f"regions/{name}/bed/volume"][0, 0]
+        for name in regions
+    ]
+    assert densities == pytest.approx([1100, 1500], rel=1e-3)
+
+
+def slumped(cpu):
+    """A column that has fallen, and a job that starts from it."""
+    column = {
+        "fills.bed.size": [0.015, 0.015, HEIGHT],
+        "fills.bed.position.2": HEIGHT / 2,
+        "bodies.blade": None,
+    }
+    job = changed(SMALL, column | {"materials.sand.density": "=1000 + 25000 * depth"}, frames={"state": True})
+    first = cpu.run(changed(job, duration=0.15, sample_period=0.05))
+    assert first["fills/bed/upper"][0, -1, 2] < HEIGHT / 2
+    return first, changed(
+        job, {"fills.bed": {"saved": {"file": first.path.name}}}, duration=1e-4, sample_period=1e-4
+    )
+
+
+def test_each_saved_grain_keeps_its_depth_and_so_its_mass(cpu):
+    first, job = slumped(cpu)
+    start = first["frames/fills/bed/position"][0, 0, :, 2] + first["worlds/origin"][0, 2]
+    assert first["frames/state/bed/starting_depth"][0] == pytest.approx(HEIGHT - start, abs=1e-6)
+    second = cpu.run(job)
+    third = cpu.run(changed(job, {"fills.bed.saved.file": second.path.name}))
+    for results in (second, third, cpu.run(changed(job, {"fills.bed.material": "sand"}))):
+        assert results["fills/bed/mass"][0, 0] == pytest.approx(1500 * 0.015**2 * HEIGHT, rel=1e-6)
+        assert (results["frames/state/bed/starting_depth"] == first["frames/state/bed/starting_depth"]).all()
+
+
+def test_saved_depths_share_strata_when_another_fill_needs_half_of_them(cpu):
+    tall = {"fills.bed.size.2": 0.5, "fills.bed.position.2": 0.25, "frames": {"state": True}, "settle": None}
+    job = changed(
+        COLUMN, tall | {"materials.sand.density": "=1000 + 2000 * depth"}, duration=1e-4, sample_period=1e-4
+    )
+    first = cpu.run(job)
+    lid = job["fills"]["bed"] | {"size": [0.01] * 3, "position": [0, 0, 0.505]}
+    results = cpu.run(changed(job, fills={"bed": {"saved": {"file": first.path.name}}, "lid": lid}))
+    before, after = (each["frames/state/bed/starting_depth"][0] for each in (first, results))
+    assert (len(set(before)), len(set(after))) == (200, 126)
+    assert after == pytest.approx(before, abs=0.251 * VOXEL)
+    assert results["fills/bed/mass"][0, 0] == pytest.approx(1500 * AREA * 0.5, rel=1e-6)
+
+
+def test_a_bed_saved_without_depths_takes_them_from_its_surface(cpu):
+    first, job = slumped(cpu)
+    with h5py.File(first.path, "r+") as file:
+        del file["frames/state/bed/starting_depth"]
+    depths = cpu.run(job)["frames/state/bed/starting_depth"]
+    assert 0 < depths.min() < depths.max() < HEIGHT / 2
 
 
 def test_a_saved_bed_keeps_its_strata_and_stays_at_rest(cpu):

@@ -76,6 +76,30 @@ def test_a_bed_keeps_its_material_unless_given_another(cpu):
     assert "reused 1 of 1" in cpu.call("run", "job.yaml", "--reuse", last.path).stdout
 
 
+@pytest.mark.parametrize(
+    "own, other",
+    [
+        ({"material": "sand", "friction": 0.1}, {"bonded": True}),
+        ({"material": "rubber", "bonded": True}, {"bonded": False}),
+    ],
+)
+def test_a_fill_keeps_its_friction_or_its_bond_unless_given_another(cpu, own, other):
+    block = {"shape": "box", "size": [0.01, 0.01, 0.01], "position": [0, 0, 0.025]}
+    job = changed(BRIEF, {"materials.rubber": RUBBER, "fills.block": block | own})
+    save(cpu, job)
+
+    def run(keys, *arguments):
+        return cpu.run(
+            continued(job, {"fills.block": {"saved": {"file": "bed.h5"}} | keys}, slope=30), *arguments
+        )
+
+    for _ in range(2):  # and when it is saved again
+        kept, named = run({}), run({"material": own["material"]})
+        assert kept.world(0) == named.world(0) == run(own).world(0) != run(other).world(0)
+        assert run(other | {"material": own["material"]}, "--reuse", named.path).world(0) != kept.world(0)
+        shutil.copy(kept.path, cpu.folder / "bed.h5")
+
+
 def test_moving_grains_go_on(sandlot):
     job = changed(SMALL, duration=0.06, frames={"state": True})
     whole = sandlot.run(changed(job, duration=0.1))

@@ -27,7 +27,7 @@ static Status start_bed(const Scene *scene, int f, Pool *pool, SavedBed *bed, Er
   POOL_TRY(bed->states, pool, bed->head.count * bed->head.words, error);
   for (int grain = 0; grain < bed->head.count; grain++)
     bed->grains[grain] =
-        (SavedGrain){splat(NAN), {NAN, NAN, NAN}, {NAN, NAN, NAN, NAN, NAN, NAN}, NAN, NAN, NAN, NAN};
+        (SavedGrain){splat(NAN), {NAN, NAN, NAN}, {NAN, NAN, NAN, NAN, NAN, NAN}, NAN, NAN, NAN, NAN, NAN};
   return OK;
 }
 

@@ -46,7 +46,7 @@ SavedGrain save_grain(const Scene *scene, int stratum, Vec3 position, Vec3 veloc
   SavedGrain saved = {
       add_scaled(subtract(scene->units.origin, scene->spec->offset), position, scene->units.length),
       .gap = strain->volume - elastic_volume(base, strain), .plastic_volume = strain->plastic_volume,
-      .plastic_strain = strain->plastic_strain};
+      .plastic_strain = strain->plastic_strain, .depth = (float)scene->strata.items[stratum].depth};
   narrow(saved.velocity, scale(velocity, scene->units.length / scene->units.time));
   for (int c = 0; c < COUNT_OF(components); c++)
     saved.stress[c] = (float)(components[c] * to_cauchy(scene, stratum, strain));
@@ -69,6 +69,16 @@ static Strain strain_of(const Scene *scene, int stratum, const SavedGrain *saved
   strain.volume =
       LESSER((float)(factor * mean / base->bulk), base->apex) + (base->apex < INFINITY ? saved->gap : 0);
   return strain;
+}
+
+/* The row of the depth that a grain was saved with; or `otherwise`, if it has none or its fill no strata. */
+static int kept_stratum(const Scene *scene, int f, int saved, int otherwise) {
+  const FillSetup *fill = &scene->fills[f];
+  const SavedBed *bed = scene->spec->fills.items[f].saved.bed;
+  if (fill->stratum_count == 0 || bed->depth_count == 0)
+    return otherwise;
+  return fill->first_stratum +
+         depth_rank(bed, bed->grains[saved].depth) * fill->stratum_count / bed->depth_count;
 }
 
 Vec3 node_under(const SavedBed *bed) {
@@ -158,8 +168,10 @@ Status seed_saved(const Scene *scene, int f, Sites *sites, Error *error) {
   for (int grain = 0; grain < bed->head.count; grain++) {
     Vec3 site = site_of(bed, grain);
     if (obstacle_distance(&scene->fills[f], site, SPACING) < SPACING) {
-      const Strain strain = strain_of(scene, f, &bed->grains[grain]);
-      if (!project_grain(&scene->fills[f], &scene->world.mpm.model.fills[f].material.base, &strain, &site))
+      const int stratum = kept_stratum(scene, f, grain, f);
+      const Strain strain = strain_of(scene, stratum, &bed->grains[grain]);
+      if (!project_grain(&scene->fills[f], &scene->world.mpm.model.fills[stratum].material.base, &strain,
+                         &site))
         continue;
     }
     sites->saved[sites->point_count] = grain;
@@ -173,6 +185,8 @@ void restore_grain(const Scene *scene, int stratum, int saved, const Layout *lay
   const int f = scene->strata.items[stratum].fill;
   const MpmModel *mpm = &scene->world.mpm.model;
   const SavedBed *bed = scene->spec->fills.items[f].saved.bed;
+  stratum = kept_stratum(scene, f, saved, stratum);
+  layout->tags[grain].fill = (uint8_t)stratum;
   store_strain(layout, grain, strain_of(scene, stratum, &bed->grains[saved]));
   if (mpm->fills[stratum].material.base.corrects_volume)
     layout->tags[grain].flags =

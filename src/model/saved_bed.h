@@ -19,7 +19,7 @@ typedef struct {
   float velocity[3];
   float stress[6];
   float gap, plastic_volume, plastic_strain, overpacking;
-  float unused;
+  float depth; /* m; 0 if it has none */
 } SavedGrain;
 
 typedef struct SavedBed {
@@ -27,9 +27,11 @@ typedef struct SavedBed {
   SavedGrain *grains;
   float *states; /* (count, words) */
   /* Only in a bed that a job starts from: */
-  Bounds bounds;        /* of the grains' centres */
-  double top_speed;     /* m/s */
-  const char *material; /* a job that has only the material which it was saved with; or empty */
+  Bounds bounds;           /* of the grains' centres */
+  double top_speed;        /* m/s */
+  const char *material;    /* a job that has only its fill's material, `friction` and `bonded`; or empty */
+  float depths[MAX_FILLS]; /* those of its grains, each once, from the least */
+  int depth_count;
 } SavedBed;
 
 /* All of a fill's head but its `count`. */
@@ -45,6 +47,14 @@ static inline Vec3 site_of(const SavedBed *bed, int grain) {
   return scale(subtract(bed->grains[grain].position, middle_of(bed)), 1 / bed->head.voxel);
 }
 
+/* How many of the bed's `depths` are less than this one. */
+static inline int depth_rank(const SavedBed *bed, float depth) {
+  int rank = 0;
+  while (rank < bed->depth_count && bed->depths[rank] < depth)
+    rank++;
+  return rank;
+}
+
 /* A node of the bed's own grid at its lower corner, in metres from its middle. */
 Vec3 node_under(const SavedBed *bed);
 
@@ -54,5 +64,6 @@ Status plan_saved(Scene *scene, int f, Error *error);
 /* The sites of the saved grains that bodies and other fills leave room for. */
 Status seed_saved(const Scene *scene, int f, Sites *sites, Error *error);
 
-/* Gives the grain at that index in the layout, and with that id, all but the position of the saved one. */
+/* Gives the grain at that index in the layout, and with that id, all but the position of the saved one.
+ * It takes `stratum` only if it was saved without a depth. */
 void restore_grain(const Scene *scene, int stratum, int saved, const Layout *layout, int grain, int id);

@@ -71,6 +71,7 @@ typedef struct {
   int fill;
   const MaterialSpec *material;
   double modulus; /* Young's, at the present step; see stiffening.h */
+  double depth;   /* m, at which it has its material; 0 in the row of a fill itself */
 } Stratum;
 
 /* The initial volume of each of a fill's grains, in m³. */

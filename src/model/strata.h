@@ -11,5 +11,5 @@ Status plan_strata(Scene *scene, Pool *pool, Error *error);
 /* Gets the height of a fill's surface over each column ready, if it has strata. */
 Status start_soundings(const Scene *scene, int f, HeightMap *surface, Pool *pool, Error *error);
 
-/* The row of the fill's grain that starts at this position. */
+/* The row of the fill's grain that starts at this position. A saved grain may keep another: kept_stratum. */
 int stratum_at(const Scene *scene, int f, HeightMap *surface, Vec3 position);

@@ -64,11 +64,24 @@ static bool is_sound(const SavedHead *head, size_t size) {
 static bool has_sound_grain(const SavedBed *bed, int index) {
   const SavedGrain *grain = &bed->grains[index];
   double sum = length(widen(grain->velocity)) + length(widen(grain->stress)) +
-               length(widen(grain->stress + 3)) + grain->overpacking + grain->gap + grain->plastic_strain;
+               length(widen(grain->stress + 3)) + grain->overpacking + grain->gap + grain->plastic_strain +
+               grain->depth;
   for (int word = 0; word < bed->head.words; word++)
     sum += bed->states[index * bed->head.words + word];
-  return isfinite(sum) && grain->gap >= 0 && fabsf(grain->plastic_volume) < LARGEST_SWELLING &&
-         length(grain->position) < 2 * FAR;
+  return isfinite(sum) && grain->gap >= 0 && grain->depth >= 0 &&
+         fabsf(grain->plastic_volume) < LARGEST_SWELLING && length(grain->position) < 2 * FAR;
+}
+
+/* Returns false if there are more than a fill can have. */
+static bool list_depth(SavedBed *bed, float depth) {
+  const int rank = depth_rank(bed, depth);
+  if (depth == 0 || (rank < bed->depth_count && bed->depths[rank] == depth))
+    return true;
+  if (bed->depth_count == COUNT_OF(bed->depths))
+    return false;
+  memmove(bed->depths + rank + 1, bed->depths + rank, (size_t)(bed->depth_count++ - rank) * sizeof depth);
+  bed->depths[rank] = depth;
+  return true;
 }
 
 static Status parse_saved_bed(Inputs *inputs, const Input *input, Pool *pool, const void **result,
@@ -81,7 +94,7 @@ static Status parse_saved_bed(Inputs *inputs, const Input *input, Pool *pool, co
   *result = bed;
   for (int index = 0; index < bed->head.count; index++) {
     const SavedGrain *grain = &bed->grains[index];
-    if (!has_sound_grain(bed, index))
+    if (!has_sound_grain(bed, index) || !list_depth(bed, grain->depth))
       return FAIL(error, BAD_INPUT, "%.400s: its saved state is damaged: a grain's value is out of range",
                   input->path);
     bed->bounds = bounds_union(bed->bounds, bounds_of(grain->position, grain->position));
@@ -109,21 +122,40 @@ const char *material_as_job(const Spec *spec, const char *fill, Pool *pool) {
   if (FIND_NAMED(&spec->entry, "fills", fill, "fill", spec->fills, &f, &unused) != OK)
     return "";
   const FillSpec *own = &spec->fills.items[f];
-  if (own->saved.bed && !has_key(&own->shape.entry, "material"))
-    return pool_print(pool, "%s", own->saved.bed->material);
   if (FIND_NAMED(&spec->entry, "materials", own->material, "material", spec->materials, &m, &unused) != OK)
     return "";
-  return pool_print(pool, "{duration: 1, vars: {%s}, materials: {saved: {%s}}}",
-                    map_text(map_find(spec->entry.source, "vars", true), pool),
-                    map_text(spec->materials.items[m].entry.source, pool));
+  const Entry *material = &spec->materials.items[m].entry; /* it may hang from an earlier job */
+  const char *bonds = !isnan(own->friction)
+                          ? pool_print(pool, ", fills: {saved: {friction: %.17g}}", own->friction)
+                      : own->bonded ? ", fills: {saved: {bonded: true}}"
+                                    : "";
+  return pool_print(pool, "{duration: 1, vars: {%s}, materials: {saved: {%s}}%s}",
+                    map_text(map_find(material->parent->parent->source, "vars", true), pool),
+                    map_text(material->source, pool), bonds);
 }
 
-static Status adopt_material(const Job *job, Spec *spec, FillSpec *fill, Pool *pool, Error *error) {
+/* What material_as_job wrote for a saved fill, or NULL if it cannot be read. */
+static const Spec *saved_job(const Job *job, const FillSpec *fill, Pool *pool) {
   const char *text = fill->saved.bed->material;
   const YamlNode *root = NULL;
   Spec *earlier = NULL;
-  if (document_parse(pool, (Origin){fill->saved.file}, text, strlen(text), &root, error) != OK || !root ||
-      decode_spec(pool, job->inputs, root, &earlier, error) != OK || earlier->materials.count != 1)
+  Error unused;
+  if (document_parse(pool, (Origin){fill->saved.file}, text, strlen(text), &root, &unused) != OK || !root ||
+      decode_spec(pool, job->inputs, root, &earlier, &unused) != OK || earlier->materials.count != 1)
+    return NULL;
+  return earlier;
+}
+
+/* `friction` and `bonded: true` exclude each other, so either replaces both. */
+static void adopt_bonds(FillSpec *fill, const FillSpec *earlier) {
+  if (!isnan(fill->friction) || fill->bonded)
+    return;
+  fill->friction = earlier->friction;
+  fill->bonded = earlier->bonded && !has_key(&fill->shape.entry, "bonded");
+}
+
+static Status adopt_material(Spec *spec, FillSpec *fill, const Spec *earlier, Pool *pool, Error *error) {
+  if (!earlier)
     return FAIL_IN(error, &fill->shape.entry, NULL, "missing key 'material'; that of %.200s cannot be read",
                    fill->saved.file);
   MaterialSpec *all = POOL_NEW(pool, MaterialSpec, spec->materials.count + 1);
@@ -160,5 +192,8 @@ Status read_saved_bed(const Job *job, Spec *spec, FillSpec *fill, Pool *pool, Er
   shape->size =
       add(subtract(bed->bounds.upper, bed->bounds.lower), splat(2 * GRAIN_RADIUS * bed->head.voxel));
   shape->position = add(shape->position, middle_of(bed));
-  return fill->material ? OK : adopt_material(job, spec, fill, pool, error);
+  const Spec *earlier = saved_job(job, fill, pool);
+  if (earlier && earlier->fills.count)
+    adopt_bonds(fill, earlier->fills.items);
+  return fill->material ? OK : adopt_material(spec, fill, earlier, pool, error);
 }

@@ -13,7 +13,8 @@ bool job_stores_state(const Job *job);
 const char *saved_name(const FillSpec *fill, Pool *pool);
 
 /* Reads a saved fill's grains, and makes its shape a box around them. If it names no material, its own is
- * added to the world's. Any other fill must have both. */
+ * added to the world's. So it keeps its `friction` or `bonded`. Any other fill needs a shape and a material.
+ */
 Status read_saved_bed(const Job *job, Spec *spec, FillSpec *fill, Pool *pool, Error *error);
 
 /* For SavedBed.material: that of a world's fill. */

@@ -163,6 +163,10 @@ static Status add_world(Walk *walk, const Job *job, int world, Pool *pool) {
     if (body->joint.entry.source)
       add_word(&walk->identity,
                has_key(&body->shape.entry, "velocity") + 2 * has_key(&body->shape.entry, "spin"));
+  /* A saved fill that is not given `bonded` keeps its own. */
+  for (const FillSpec *fill = spec->fills.items; fill < spec->fills.items + spec->fills.count; fill++)
+    if (fill->saved.file)
+      add_word(&walk->identity, has_key(&fill->shape.entry, "bonded"));
   return add_record(walk, &job_keys, &spec->entry);
 }
 

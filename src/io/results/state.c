@@ -20,6 +20,8 @@ static const Field columns[STATE_COLUMNS] = {
     {GRAIN(plastic_volume), 1, FLOAT32, "1", "logarithmic plastic volume strain"},
     {GRAIN(plastic_strain), 1, FLOAT32, "1", "accumulated equivalent plastic shear strain"},
     {GRAIN(overpacking), 1, FLOAT32, "1", "extra dilatancy of a grain that lies too densely"},
+    {OF_POINT, "starting_depth", offsetof(SavedGrain, depth), 1, FLOAT32, "m",
+     "the `depth` whose values its material has; 0 if none varies"},
     {HEAD(voxel), 1, FLOAT64, "m", "distance between nodes"},
     {HEAD(origin), 3, FLOAT64, "m", "position of a node, without the offset"},
     {HEAD(grain_volume), 1, FLOAT64, "m3", "volume of each grain without strain"},
@@ -28,7 +30,7 @@ static const Field columns[STATE_COLUMNS] = {
     {OF_POINT, "material_state", 0, 1, FLOAT32, "1", "state variables of the material model"},
 };
 
-enum { MODEL = STATE_COLUMNS - 2, MATERIAL_STATE };
+enum { DEPTH = 7, MODEL = STATE_COLUMNS - 2, MATERIAL_STATE };
 
 bool has_states(const H5 *h5) { return H5Lexists(h5->file, STATES, H5P_DEFAULT) > 0; }
 
@@ -72,7 +74,7 @@ StateGroup open_state(H5 *h5, const char *fill) {
   for (int c = 0; c < STATE_COLUMNS; c++) {
     char path[256];
     snprintf(path, sizeof path, STATES "/%s/%s", fill, columns[c].name);
-    const bool is_absent = c == MATERIAL_STATE && H5Lexists(h5->file, path, H5P_DEFAULT) <= 0;
+    const bool is_absent = (c == MATERIAL_STATE || c == DEPTH) && H5Lexists(h5->file, path, H5P_DEFAULT) <= 0;
     group.datasets[c] = is_absent ? H5I_INVALID_HID : h5_checked(h5, H5Dopen2(h5->file, path, H5P_DEFAULT));
   }
   return group;
@@ -94,6 +96,8 @@ static hsize_t length_of(H5 *h5, hid_t dataset, int axis) {
 /* Writes or reads one field of `count` records that lie `stride` bytes apart. */
 static void move_column(H5 *h5, bool write, hid_t dataset, const Field *field, int row, char *records,
                         size_t stride, hsize_t count) {
+  if (dataset < 0) /* an earlier release began the file */
+    return;
   const hid_t type = field->storage == FLOAT64 ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT;
   const hsize_t width = (hsize_t)field->width;
   const size_t bytes = H5Tget_size(type) * width;

@@ -5,7 +5,7 @@
 #include "io/results/layout.h"
 #include "model/saved_bed.h"
 
-enum { STATE_COLUMNS = 13 };
+enum { STATE_COLUMNS = 14 };
 
 /* The open datasets of one fill. */
 typedef struct {
