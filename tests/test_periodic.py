@@ -7,6 +7,11 @@ from harness import GRAVITY, OK, RUBBER, SMALL, VOXEL, block_value, changed
 BALL = {"shape": "sphere", "radius": 0.004, "position": [0, 0, 0.03], "mass": 0.01}
 
 
+def hinged(axis, **more):
+    joint = {"type": "hinge", "axis": axis, "motor": {"speed": 30}} | more
+    return {"shape": "plane", "mass": 1, "inertia": [1, 1, 1], "joint": joint}
+
+
 def layer(length, width, depth=0.015, **top):
     """An endless layer, so many voxels long and wide."""
     size = [length * VOXEL, width * VOXEL, depth]
@@ -83,6 +88,30 @@ def test_grains_that_fall_through_a_periodic_height_keep_falling(sandlot):
     assert results["fills/bed/centroid"][0, -1, 2] == pytest.approx(0.005 - GRAVITY * 0.1**2 / 2, abs=2e-4)
 
 
+def test_a_plane_may_turn_about_its_normal_or_about_the_periodic_axis(cpu):
+    grounds = [hinged([0, 0, 1]), hinged([1, 0, 0])]
+    grounds += [{"shape": "plane", "drive": [{"spin": spin}]} for spin in ([0, 0, 30], [30, 0, 0])]
+    for ground in grounds:
+        results = cpu.run(
+            changed(layer(4, 2), {"grid.periodic": ["x"], "bodies.ground": ground}, duration=0.01)
+        )
+        assert np.linalg.norm(results["bodies/ground/spin"][0, -1]) == pytest.approx(30, rel=0.01)
+        assert results["worlds/period"][0] == pytest.approx([4 * VOXEL, 0, 0])
+
+
+def test_contact_points_lie_in_the_period_on_a_plane_and_at_the_body_on_a_finite_part(cpu):
+    post = {"shape": "box", "size": [0.015, 0.015, 0.02], "position": [0, 0, 0.01]}
+    ground = {"shape": "parts", "parts": [{"shape": "plane"}, post], "position": [0.04, 0, 0]}
+    results = cpu.run(
+        changed(layer(8, 6), {"bodies.ground": ground, "checks.feature": 0}, frames={"contacts": True})
+    )
+    points, normals = (results[f"frames/fills/bed/contact_{name}"][0, -1] for name in ("point", "normal"))
+    x = points[..., 0] + results["worlds/origin"][0, 0]
+    on_plane, on_post = x[normals[..., 2] > 0.9], x[abs(normals[..., 2]) < 0.1]
+    assert (on_plane.min(), on_plane.max()) == pytest.approx((-0.02, 0.02), abs=VOXEL / 2)
+    assert (on_post.min(), on_post.max()) == pytest.approx((0.0325, 0.0475), abs=1e-5)
+
+
 @pytest.mark.parametrize(
     "changes, cause",
     [
@@ -92,6 +121,12 @@ def test_grains_that_fall_through_a_periodic_height_keep_falling(sandlot):
         ),
         ({"bodies.a": BALL, "bodies.b": BALL | {"position": [0, 0, 0.05]}}, "add 'ignores: [b]'"),
         ({"bodies.ground.rotation": [0, 10, 0]}, "the plane cuts the periodic axis x"),
+        ({"bodies.ground.drive": [{"spin": [0, 30, 0]}]}, "can turn until it cuts the periodic axis x"),
+        ({"bodies.ground": hinged([1, 0, 0])}, "can turn until it cuts the periodic axis y"),
+        (
+            {"bodies.ground": hinged([0, 0, 1], parent="arm"), "bodies.arm": BALL | {"mass": 1}},
+            "can turn until it cuts",
+        ),
         ({"fills.bed.size.1": 0.012}, "along y the grid is 0.012 m long, or 2.4 voxels"),
         ({"fills.bed.size.1": VOXEL}, "at least 2"),
         ({"grid.periodic": ["w"]}, "unknown axis 'w'"),

@@ -154,11 +154,12 @@ class Frames:
         return _around(matter + solids), _around(matter or solids)
 
     def _cut_planes(self) -> None:
-        """A plane reaches a little beyond all else."""
+        """A plane reaches a little beyond all else, in every frame."""
         margin = PLANE_MARGIN * np.ptp(self.bounds, axis=0).max()
         for body, turn, place in self._planes:
-            orientation, position = self.pose(body, 0)
-            local = turn.inv().apply(orientation.inv().apply(corners(self.bounds) - position) - place)
+            poses = [self.pose(body, frame) for frame in range(len(self.times))]
+            seen = [orientation.inv().apply(corners(self.bounds) - at) for orientation, at in poses]
+            local = turn.inv().apply(np.concatenate(seen) - place)
             own = patch(local.min(axis=0) - margin, local.max(axis=0) + margin)
             self._solids[body].append(Surface(turn.apply(own.vertices) + place, own.triangles))
 

@@ -40,14 +40,36 @@ def runout(results: Results, fill: str, along: str | None = None) -> xr.DataArra
     return labelled(edge - first[:, None], "runout", "m")
 
 
-def _last_frames(tree: xr.DataTree, fill: str) -> Iterator[tuple[int, NDArray[np.float64]]]:
-    """Each world that ends with grains of the fill in a frame, and its `positions`."""
-    member(tree, "fill", fill, "fills")
+def _made_whole(
+    points: NDArray[np.float64], periods: NDArray[np.float64], column: float
+) -> NDArray[np.float64]:
+    """Moves the seam of a periodic x or y to where the fill is lowest, so that it cuts no heap."""
+    points, there = points.copy(), np.isfinite(points[:, 0])
+    for axis in np.flatnonzero(periods[:2] > 0):
+        count = max(1, round(periods[axis] / column))
+        strips = ((points[there, axis] - points[there, axis].min()) / periods[axis] * count + 0.25).astype(
+            int
+        ) % count
+        tops = np.full(count, points[there, 2].min() - column)
+        np.maximum.at(tops, strips, points[there, 2])
+        lowest = int((tops < tops.min() + column / 4).argmax())
+        if min(tops[0], tops[-1]) >= tops.min() + column / 4:
+            points[np.flatnonzero(there)[strips < lowest], axis] += periods[axis]
+    return points
+
+
+def _last_frames(tree: xr.DataTree, fill: str, whole: bool) -> Iterator[tuple[int, NDArray[np.float64]]]:
+    """Each world that ends with grains of the fill in a frame, and its `positions`; see `_made_whole`."""
+    node = member(tree, "fill", fill, "fills")
     found = False
     for world in framed_worlds(tree):
         points = positions(tree, f"fills/{fill}", world, -1)
         if np.isfinite(points).any():
             found = True
+            if whole and "period" in tree.children["worlds"].data_vars:  # not in older files
+                points = _made_whole(
+                    points, array(tree, "worlds/period")[world].values, 4 * grain_radius(node, world)
+                )
             yield world, points
     if not found:
         raise InputError(f"{source(tree)}: no world with frames has grains of {fill!r} at its end")
@@ -79,7 +101,7 @@ def surface(results: Results, fill: str, along: str | None = None) -> xr.Dataset
     node = member(tree, "fill", fill, "fills")
     profiles = {
         world: _profile(points, grain_radius(node, world), along)
-        for world, points in _last_frames(tree, fill)
+        for world, points in _last_frames(tree, fill, whole=not along)
     }
     table = np.full((2, len(profiles), max(len(height) for _, height in profiles.values())), np.nan)
     for row, profile in enumerate(profiles.values()):
@@ -123,7 +145,10 @@ def repose_angle(results: Results, fill: str, along: str | None = None) -> xr.Da
     or that the heap still moves, and `attrs["doubts"]` has the same for each such world.
     """
     tree = opened(results)
-    found = {world: _repose(tree, fill, world, points, along) for world, points in _last_frames(tree, fill)}
+    found = {
+        world: _repose(tree, fill, world, points, along)
+        for world, points in _last_frames(tree, fill, whole=True)
+    }
     worlds = array(tree, "world").sel(world=list(found))
     angles = labelled(worlds.copy(data=[angle for angle, _ in found.values()]), "repose_angle", "degree")
     if doubts := [f"world {world}: {doubt}" for world, (_, doubt) in found.items() if doubt]:

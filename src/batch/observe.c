@@ -1,6 +1,10 @@
 /* Downloads a world's samples and frames from the back end, and converts them to SI units. */
 #include "batch/internal.h"
+#include "kernels/coupling/colliders.h"
 #include "model/bed_surface.h"
+#include "model/solid.h"
+
+#define ON_BODY 0.01 /* voxels */
 
 static Status download_frame(const Batch *batch, int index, Pool *pool, FramePoint **points, Error *error) {
   World world = batch->worlds[index];
@@ -33,16 +37,34 @@ Status measure_beds(const Batch *batch, int index, Error *error) {
   return status;
 }
 
+/* Grains meet a body at their images nearest to it, and a plane has no place along a periodic axis. So a
+ * point goes back into the period if it lies on its body there too, which one on a finite part does not. */
+static void wrap_contact(const Scene *scene, const Motion *motions, GrainContact *contact) {
+  const Solid solid = scene->bodies[contact->body].solid;
+  if (solid_is_finite(solid))
+    return;
+  const Pose pose = motions[contact->body].pose;
+  const Vec3 point = widen(contact->point);
+  const Vec3 image = image_in_grid(&scene->world.coupling.model, point);
+  if (solid_distance(solid, pose_apply_inverse(pose, image), 1) < ON_BODY)
+    narrow(contact->point, image);
+}
+
 static Status add_contacts(const Batch *batch, int index, Pool *pool, Pool *scratch, PointRow *points,
                            Error *error) {
   World world = batch->worlds[index];
   const int step = (world.coupling.state.sample - 1) * world.coupling.model.steps_per_sample;
   GrainContactsRow *rows = NULL;
   POOL_TRY(rows, pool, world.mpm.model.grain_count, error);
-  TRY(download_arrays(batch->worker, &world, (void *[]){&world.mpm.state.contact_points}, 1, scratch, error));
+  void *const arrays[] = {&world.mpm.state.contact_points, &world.coupling.state.motions};
+  TRY(download_arrays(batch->worker, &world, arrays, COUNT_OF(arrays), scratch, error));
+  const Motion *motions = motions_at(coupling_of(&world), step);
   for (size_t id = 0; id < (size_t)world.mpm.model.grain_count; id++) {
-    rows[id] = grain_contacts_row(batch->scenes[index]->units,
-                                  &world.mpm.state.contact_points[id * GRAIN_CONTACT_POINTS], step);
+    GrainContact *own = &world.mpm.state.contact_points[id * GRAIN_CONTACT_POINTS];
+    for (int c = 0; world.coupling.model.is_periodic && c < GRAIN_CONTACT_POINTS; c++)
+      if (own[c].stamp == step + 1)
+        wrap_contact(batch->scenes[index], motions, &own[c]);
+    rows[id] = grain_contacts_row(batch->scenes[index]->units, own, step);
     points[id].contacts = &rows[id];
   }
   return OK;

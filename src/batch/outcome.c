@@ -85,6 +85,7 @@ static double failure_depth(const World *world, const Outcome *outcome) {
 static WorldRow world_row(const Scene *scene, const World *world, const Outcome *outcome) {
   const CouplingState *state = &world->coupling.state;
   const MpmModel *mpm = &world->mpm.model;
+  const int32_t *periods = world->coupling.model.periods;
   Failure failure = state->failure;
   bool failed = failure.fault != FAULT_NONE;
   int matter = failed && failure.fault != FAULT_OVERLAP ? failure.other : -1;
@@ -104,6 +105,7 @@ static WorldRow world_row(const Scene *scene, const World *world, const Outcome 
       .failure_other = failure.fault == FAULT_OVERLAP ? failure.other : -1,
       .failure_depth = failure_depth(world, outcome) * scene->units.length,
       .origin = scene->units.origin,
+      .period = scale(vec3(periods[0], periods[1], periods[2]), scene->units.length),
       .gravity = gravity_of(scene->spec),
       .digest = (uint64_t)state->digest,
   };

@@ -7,7 +7,7 @@
 typedef struct {
   double status, step, steps, grains, windows, residual, modulus_share;
   double failure, failure_time, failure_body, failure_fill, failure_cloth, failure_other, failure_depth;
-  Vec3 origin, gravity;
+  Vec3 origin, period, gravity;
   uint64_t digest;
 } WorldRow;
 

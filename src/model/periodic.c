@@ -4,6 +4,7 @@
 #include "model/stages.h"
 
 #define WHOLE_SLACK 1e-4 /* voxels */
+#define TILT_SLACK 1e-6  /* radians */
 
 Status plan_periods(Scene *scene, Error *error) {
   const GridSpec *grid = &scene->spec->grid;
@@ -29,6 +30,37 @@ Status plan_periods(Scene *scene, Error *error) {
   return OK;
 }
 
+static bool is_along(Vec3 vector, Vec3 direction) {
+  return length(cross(vector, direction)) <= TILT_SLACK * length(vector);
+}
+
+/* Whether the joints and the drive that carry a body may turn a plane of it off the axis. A turn about the
+ * axis does not; nor does one about the plane's normal, unless a nearer joint may have moved that. */
+static bool may_tilt(const Scene *scene, int b, Vec3 normal, Vec3 axis) {
+  bool is_moved = false;
+  for (; b >= 0 && scene->bodies[b].is_link; b = scene->bodies[b].parent) {
+    const JointSpec *joint = &scene->spec->bodies.items[b].joint;
+    if (!joint->entry.source || joint->type == JOINT_FREE || joint->type == JOINT_BALL)
+      return true;
+    if (joint->type == JOINT_HINGE && is_along(joint->axis, axis))
+      is_moved = true;
+    else if (joint->type == JOINT_HINGE && (is_moved || !is_along(joint->axis, normal)))
+      return true;
+  }
+  if (b < 0)
+    return false;
+  const RigidModel *rigid = &scene->world.rigid.model;
+  const Vec3 own = rotate(quat_inverse(scene->bodies[b].pose.orientation), normal);
+  for (int w = 0; w < rigid->drives[b].count; w++) {
+    const Waypoint *waypoint = &rigid->waypoints[rigid->drives[b].first + w];
+    const Vec3 now = rotate(waypoint->pose.orientation, own);
+    if (fabs(dot(now, axis)) > TILT_SLACK ||
+        !(is_along(waypoint->spin, axis) || (!is_moved && is_along(waypoint->spin, now))))
+      return true;
+  }
+  return false;
+}
+
 /* Grains meet each part's nearest image alone, so no two images may overlap. */
 static Status check_body(const Scene *scene, int b, int axis, Error *error) {
   const BodySetup *body = &scene->bodies[b];
@@ -43,6 +75,12 @@ static Status check_body(const Scene *scene, int b, int axis, Error *error) {
       return FAIL_IN(
           error, entry, NULL,
           "the plane cuts the periodic axis %c; lay it along that axis, and tilt gravity with 'slope'",
+          'x' + axis);
+    else if (may_tilt(scene, b, normal, unit_axis(axis)))
+      return FAIL_IN(
+          error, entry, NULL,
+          "the plane can turn until it cuts the periodic axis %c; let it turn only about that axis "
+          "or its own normal, and tilt gravity with 'slope'",
           'x' + axis);
   }
   const double size = component(subtract(bounds.upper, bounds.lower), axis);

@@ -118,3 +118,15 @@ def test_it_says_that_a_heap_still_moves(cpu):
     results = cpu.run(changed(bank(), {"fills.bed.velocity": [0, 0.2, 0]}))
     with pytest.warns(UserWarning, match="still moves at 0.2 m/s"):
         assert sandlot.repose_angle(results.path, "bed").values == pytest.approx([25], abs=1)
+
+
+@pytest.mark.parametrize("crest", [0, 0.05, 0.09, 0.1])
+def test_a_ridge_has_both_flanks_wherever_the_periodic_seam_cuts_it(cpu, crest):
+    away = abs(np.linspace(-0.1, 0.1, 81) - crest)
+    heights = np.maximum(0, 0.035 - np.minimum(away, 0.2 - away) * np.tan(np.radians(25)))
+    cpu.write(2 * (",".join(map(str, heights)) + "\n"), "ridge.csv")
+    ridge = {"material": "sand", "shape": "heightfield", "file": "ridge.csv", "size": [0.2, 0.02]}
+    changes = {"fills.bed": ridge, "grid.periodic": ["x", "y"], "bodies.blade": None}
+    results = cpu.run(changed(SMALL, changes, duration=1e-4, sample_period=1e-4, frames={}))
+    for along in ("x", "-x", None):
+        assert sandlot.repose_angle(results.path, "bed", along).values == pytest.approx([25], abs=1)

@@ -99,6 +99,7 @@ const Field fields[] = {
     {WORLD(grains), 1, INT32, "1", "grains, with those that enter later"},
     {WORLD(origin), 3, FLOAT64, "m",
      "the point from which frames are measured: the grid's lower corner, if there is one"},
+    {WORLD(period), 3, FLOAT64, "m", "length of each periodic axis, from `origin`; 0 for any other"},
     {WORLD(gravity), 3, FLOAT64, "m s-2", "gravity, with the slope"},
     {WORLD(failure), 1, FLAG, "1", "the check that failed first", FAULT_FLAGS},
     {WORLD(failure_time), 1, FLOAT64, "s", "time of the first failure"},
