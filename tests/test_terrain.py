@@ -73,6 +73,10 @@ FORMS = {
     "blanks": (table(HILL / 1000, " "), {}),
     "utf16": (table(HILL / 1000, "\t").encode("utf-16"), {}),
     "title": ("Site 4, height (mm)\n\n" + table(HILL), {}),
+    "comments": ("# height (mm)\n# scanned by Bob\n" + table(HILL), {}),
+    "other_lengths": ("# Width: 6 cm\n# Height: 4 cm\n# Value units: mm\n" + table(HILL), {}),
+    "spacing": ("height (m), grid spacing 20 mm\n" + table(HILL / 1000), {}),
+    "blank_rows": ("heights,,,\n,,,\n" + table(HILL / 1000, end="\n\n") + ",,,\n", {}),
     "scaled": (table(HILL / 20), {"fills.bed.size": [0.06, 0.04, 0.02]}),
     "esri": (ESRI.upper() + table(HILL / 1000, " "), {"fills.bed.size": None}),
     "raised": (table(HILL / 1000 + 2), {"fills.bed.base": 2, "fills.bed.position": [0, 0, -2]}),
@@ -91,6 +95,16 @@ def test_every_form_gives_the_same_terrain(cpu, content, changes):
         assert results[f"fills/bed/{name}"] == pytest.approx(plain[f"fills/bed/{name}"], rel=1e-3, abs=1e-5)
 
 
+@pytest.mark.parametrize(
+    "heights",
+    [np.add.outer(range(4), range(3)), np.outer(range(1, 21), [1, 1, 1]), np.outer([9, 9, 9, 9], [2, 1, 2])],
+)
+def test_a_ramp_or_a_trench_is_not_taken_for_labels_or_points(cpu, heights):
+    cpu.write("height (cm)\n" + table(heights), "map")
+    mass = cpu.run(BRIEF)["fills/bed/mass"][0, 0]
+    assert mass == pytest.approx(DENSITY * volume_under(heights / 100, TERRAIN["size"]), rel=0.02)
+
+
 WHITE = {"fills.bed.size": [0.06, 0.04, 0.02]}
 BAD = {
     "empty": ("", {}, "nothing in it"),
@@ -103,6 +117,16 @@ BAD = {
     "huge": ("1,2\n1,-3.4e38\n", {}, "row 2, column 2"),
     "points": ("x,y,z\n0,0,1\n0,1,1\n", {}, "lists points"),
     "numbered": ("0,1,2\n.1,.1,.1\n.1,.1,.1\n", {}, "number the columns"),
+    "index": ("0,.1,.1\n1,.1,.1\n", {}, "map:1: the first column seems to number the rows"),
+    "index_from_1": ("z (mm)\n1,10,12\n2,14,12\n3,11,12\n", {}, "map:2: the first column seems"),
+    "empty_row": ("1,2\n,\n1,2\n", {}, "map:2: this row's cells are empty"),
+    "na_row": ("NA,NA\n1,2\n1,2\n", {}, "map:1: 'NA'"),
+    "na_with_blanks": ("nan .1\n.1 .2\n.1 .2\n", {}, "map:1: 'nan'"),
+    "xyz": ("0 0 .1\n.1 0 .2\n0 .1 .1\n.1 .1 .3\n", {}, "map:1: it seems to list points"),
+    "scattered": (table(np.random.default_rng(0).random((20, 3))), {}, "seems to list points"),
+    "whose_unit": ("heights, grid spacing 10 mm\n1,2\n1,2\n", {}, "map:1: the unit in 'grid spacing 10 mm'"),
+    "two_units": ("# z (mm)\nz (cm)\n1,2\n1,2\n", {}, "map:2: 'z (mm)' and 'z (cm)' give two units"),
+    "blanks_and_commas": ("0,1 0,2\n0,1 0,2\n", {}, "map:1: it has both blanks and commas"),
     "negative": ("-0.01,0.01\n0,0.01\n", {}, "give the 'base'"),
     "flat": ("0,0\n0,0\n", {}, "holds nothing"),
     "no_size": ("1,2\n1,2\n", {"fills.bed.size": None}, "missing key 'size'"),

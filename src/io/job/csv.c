@@ -128,8 +128,9 @@ static Status split(const Input *input, Scanner scanner, Pool *pool, Csv *csv, E
   char **next = NULL;
   POOL_TRY(next, pool, cells, error);
   POOL_TRY(csv->rows, pool, lines, error);
-  for (; *scanner.cursor; scanner.line++) {
-    CsvRow row = {next, 0, scanner.line};
+  csv->comments = POOL_NEW(pool, CsvRow, MAX_TITLE_ROWS);
+  for (int gap_line = 0; *scanner.cursor; scanner.line++) {
+    CsvRow row = {next, 0, scanner.line, gap_line};
     for (char last = scanner.separator; last == scanner.separator; next++) {
       last = next_cell(&scanner, next);
       if (last == '"')
@@ -138,9 +139,14 @@ static Status split(const Input *input, Scanner scanner, Pool *pool, Csv *csv, E
     }
     if (row.count && !starts_comment(row.cells[0])) {
       csv->rows[csv->count++] = row;
+      gap_line = 0;
+    } else if (!row.count && next - row.cells > 1) {
+      gap_line = row.line;
     } else if (row.count && !csv->count) {
       row.cells[0] += strspn(row.cells[0], "# ");
       csv->comment = row;
+      if (csv->comment_count < MAX_TITLE_ROWS)
+        csv->comments[csv->comment_count++] = row;
     }
   }
   return OK;
@@ -214,8 +220,7 @@ int csv_count(const CsvRow *row, bool (*test)(const char *cell)) {
   return count;
 }
 
-/* What spreadsheets and scripts write in place of a number. */
-static bool is_missing(const char *cell) {
+bool csv_is_missing(const char *cell) {
   static const char *const blanks[] = {"", "nan", "na", "n/a", "-", "null", "none"};
   for (int b = 0; b < COUNT_OF(blanks); b++)
     if (strcasecmp(cell, blanks[b]) == 0)
@@ -230,7 +235,7 @@ bool csv_is_remarks(const Csv *csv, int first_row, int column, bool (*is_value)(
   for (int r = first_row; r < csv->count && values + texts < ROWS_JUDGED; r++) {
     const char *cell = csv_cell(&csv->rows[r], column);
     values += is_value(cell);
-    texts += !is_value(cell) && !is_missing(cell);
+    texts += !is_value(cell) && !csv_is_missing(cell);
   }
   return texts >= values;
 }

@@ -10,12 +10,15 @@ typedef struct {
   char **cells; /* trimmed and unquoted; numbers have a decimal point */
   int count;    /* without the empty ones at the end */
   int line;
+  int gap_line; /* that of a row of empty cells, as in ",,,", between the row before and this one; or 0 */
 } CsvRow;
 
 typedef struct {
   CsvRow *rows; /* none is blank */
   int count;
-  CsvRow comment; /* the last above all rows, without its #. NumPy writes a header so. */
+  CsvRow comment;   /* the last above all rows, without its #. NumPy writes a header so. */
+  CsvRow *comments; /* the first MAX_TITLE_ROWS above all rows, likewise */
+  int comment_count;
 } Csv;
 
 Status csv_read(const Input *input, Pool *pool, Csv *csv, Error *error);
@@ -26,6 +29,9 @@ static inline const char *csv_cell(const CsvRow *row, int column) {
 
 /* How many of the row's first MAX_HEADER_CELLS pass the test. */
 int csv_count(const CsvRow *row, bool (*test)(const char *cell));
+
+/* Whether it is what spreadsheets and scripts write in place of a number. */
+bool csv_is_missing(const char *cell);
 
 /* Whether a column, from that row on, holds at least as much text as values. */
 bool csv_is_remarks(const Csv *csv, int first_row, int column, bool (*is_value)(const char *cell));

@@ -1,6 +1,7 @@
 #include "io/job/height_table.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "io/job/heading.h"
@@ -8,6 +9,7 @@
 
 #define HIGHEST 1e7 /* m; a larger number is some program's mark for no data */
 
+enum { MOST_NARROW_ROWS = 16 }; /* of a table three wide that is taken for a map */
 enum { NCOLS, NROWS, CELLSIZE, DX, DY, NODATA };
 
 /* Those after NODATA place the grid on a globe, and are not used. */
@@ -98,50 +100,175 @@ static Status read_grid(const Reading *reading) {
   return OK;
 }
 
-/* Whether it starts as a number does, or as what stands for one. */
-static bool may_be_height(const char *cell) {
+static bool starts_as_number(const char *cell) {
   cell += *cell == '-' || *cell == '+';
-  return isdigit((unsigned char)cell[*cell == '.']) || strcasecmp(cell, "nan") == 0 ||
-         strcasecmp(cell, "inf") == 0;
+  return isdigit((unsigned char)cell[*cell == '.']);
+}
+
+/* A title has no cell that starts as a number does, and some word that cannot stand in place of one. */
+static bool is_title(const CsvRow *row, Pool *pool) {
+  if (csv_count(row, starts_as_number))
+    return false;
+  for (int c = 0; c < LESSER(row->count, MAX_HEADER_CELLS); c++)
+    for (char *rest = pool_print(pool, "%s", row->cells[c]), *word; (word = strsep(&rest, " \t"));)
+      if (!starts_as_number(word) && !csv_is_missing(word) && strcasecmp(word + (*word == '-'), "inf") != 0)
+        return true;
+  return false;
+}
+
+/* What the titles and comments say of the heights' unit. */
+typedef struct {
+  Factor factor;
+  const char *source; /* the cell that gave it, or NULL */
+  const char *doubt;  /* a cell whose unit, other than metres, may be that of something else; or NULL */
+  int doubt_line;
+} HeightUnit;
+
+/* Whether the unit follows a number, or the heading speaks of the map's plan. */
+static bool may_be_of_other_length(Heading heading) {
+  static const char *const words[] = {"spac",       "grid",  "cell",   "pixel", "step", "pitch",
+                                      "resolution", "width", "length", "size",  "dx",   "dy"};
+  for (int w = 0; w < COUNT_OF(words); w++)
+    if (strcasestr(heading.name, words[w]))
+      return true;
+  for (const char *c = heading.text; *c; c++)
+    if (isdigit((unsigned char)*c) &&
+        strncmp(c + 1 + strspn(c + 1, " "), heading.unit, strlen(heading.unit)) == 0)
+      return true;
+  return false;
 }
 
 /* A title may give the heights' unit, as in "height (mm)". */
-static Status read_title(const Reading *reading, const CsvRow *row, Factor *factor) {
+static Status read_title(const Reading *reading, const CsvRow *row, HeightUnit *unit) {
   if (row->count == 3 && strcasecmp(heading_split(row->cells[0], reading->scratch).name, "x") == 0)
     return FAIL_ON_LINE(reading->error, reading->input, row->line,
                         "it lists points; give a table of heights, with a row for each y");
   for (int c = 0; c < LESSER(row->count, MAX_HEADER_CELLS); c++) {
-    const char *unit = heading_split(row->cells[c], reading->scratch).unit;
+    const Heading heading = heading_split(row->cells[c], reading->scratch);
     Factor found;
     Error unused;
-    if (*unit && unit_factor(unit, "m", &found, &unused) == OK)
-      *factor = found;
+    if (!*heading.unit || unit_factor(heading.unit, "m", &found, &unused) != OK)
+      continue;
+    if (may_be_of_other_length(heading)) {
+      if (!factors_equal(found, FACTOR_ONE))
+        *unit = (HeightUnit){unit->factor, unit->source, heading.text, row->line};
+    } else if (unit->source && !factors_equal(found, unit->factor)) {
+      return FAIL_ON_LINE(reading->error, reading->input, row->line,
+                          "'%.80s' and '%.80s' give two units; keep only that of the heights", unit->source,
+                          heading.text);
+    } else {
+      *unit = (HeightUnit){found, heading.text};
+    }
   }
   return OK;
 }
 
-/* Whether a row reads 0, 1, 2 and so on, as the header that pandas writes does. */
-static bool counts_columns(const HeightTable *table, int row) {
-  for (int c = 0; c < table->columns; c++)
-    if (table->heights[row * table->columns + c] != c)
+/* Gives the count of the rows that are titles. */
+static Status read_titles(const Reading *reading, int *titles, Factor *factor) {
+  const Csv *csv = &reading->csv;
+  HeightUnit unit = {FACTOR_ONE};
+  for (int c = 0; c < csv->comment_count; c++)
+    TRY(read_title(reading, &csv->comments[c], &unit));
+  TRY(read_title(reading, &csv->comment, &unit));
+  for (*titles = 0;
+       *titles < LESSER(csv->count, MAX_TITLE_ROWS) && is_title(&csv->rows[*titles], reading->scratch);
+       ++*titles)
+    TRY(read_title(reading, &csv->rows[*titles], &unit));
+  if (unit.doubt && !unit.source)
+    return FAIL_ON_LINE(reading->error, reading->input, unit.doubt_line,
+                        "the unit in '%.80s' may not be that of the heights; add a line above them such as "
+                        "'height (m)' or 'height (mm)'",
+                        unit.doubt);
+  *factor = unit.factor;
+  return OK;
+}
+
+/* The number, if the cell is digits alone; else NaN. */
+static double label_in(const CsvRow *rows, int row, int column) {
+  const char *cell = rows[row].cells[column];
+  return cell[strspn(cell, "0123456789")] ? NAN : strtod(cell, NULL);
+}
+
+/* Whether the labels of that column, or else of that row, rise by one. */
+static bool counts_up(const CsvRow *rows, int length, bool is_column, int line) {
+  for (int i = 1; i < length; i++)
+    if (label_in(rows, is_column ? i : line, is_column ? line : i) !=
+        label_in(rows, is_column ? 0 : line, is_column ? line : 0) + i)
       return false;
-  return table->columns > 2;
+  return true;
+}
+
+/* Whether the first column or row counts from 0 or 1, as pandas and R number them, and the next does not rise
+ * with it, as on a ramp. Two labels prove little, unless the heights beside them look otherwise. */
+static bool is_numbered(const CsvRow *rows, int length, bool is_column) {
+  return label_in(rows, 0, 0) <= 1 && counts_up(rows, length, is_column, 0) &&
+         !counts_up(rows, length, is_column, 1) &&
+         (length > 2 || (label_in(rows, 0, 0) == 0 && isnan(label_in(rows, 1, 1))));
+}
+
+/* Whether a table three wide seems to be x, y and z: its first two columns run through a grid, or it is long
+ * and no profile, whose columns would be alike. */
+static bool lists_points(const HeightTable *table) {
+  if (table->columns != 3)
+    return false;
+  const double(*points)[3] = (const double(*)[3])table->heights;
+  const int slow = points[1][0] != points[0][0];
+  int run = 1;
+  while (run < table->rows && points[run][slow] == points[0][slow])
+    run++;
+  bool is_grid =
+      run > 1 && run < table->rows && table->rows % run == 0 && points[1][!slow] != points[0][!slow];
+  bool is_profile = true;
+  for (int r = 0; r < table->rows; r++) {
+    is_grid &= points[r][slow] == points[r - r % run][slow] && points[r][!slow] == points[r % run][!slow];
+    is_profile &= points[r][0] == points[r][1] && points[r][1] == points[r][2];
+  }
+  return is_grid || (table->rows > MOST_NARROW_ROWS && !is_profile);
+}
+
+/* Refuses numbers that are likely to be no heights. */
+static Status check_heights_alone(const Reading *reading, const CsvRow *rows) {
+  const HeightTable *table = reading->table;
+  for (int is_column = 0; is_column < 2; is_column++)
+    if (is_numbered(rows, is_column ? table->rows : table->columns, is_column))
+      return FAIL_ON_LINE(reading->error, reading->input, rows->line,
+                          "%s; save the heights without it or, if it holds heights, write them with decimals",
+                          is_column ? "the first column seems to number the rows"
+                                    : "this row seems to number the columns");
+  if (lists_points(table))
+    return FAIL_ON_LINE(
+        reading->error, reading->input, rows->line,
+        "it seems to list points as x, y and z; give a table of heights, with a row for each y, or "
+        "an ESRI grid if the map is three points wide");
+  return OK;
+}
+
+/* What "0,01 0,02" leaves between its commas. */
+static bool is_two_numbers(const char *cell) {
+  const size_t digits = strspn(cell, "0123456789");
+  return digits && isblank((unsigned char)cell[digits]) &&
+         starts_as_number(cell + digits + strspn(cell + digits, " \t"));
 }
 
 static Status read_table(const Reading *reading) {
   HeightTable *table = reading->table;
-  CsvRow *rows = reading->csv.rows;
-  int count = reading->csv.count;
+  int titles = 0;
   Factor factor = FACTOR_ONE;
-  TRY(read_title(reading, &reading->csv.comment, &factor));
-  for (int skipped = 0; count && skipped < MAX_TITLE_ROWS && !csv_count(rows, may_be_height);
-       skipped++, count--)
-    TRY(read_title(reading, rows++, &factor));
+  TRY(read_titles(reading, &titles, &factor));
+  CsvRow *rows = reading->csv.rows + titles;
+  const int count = reading->csv.count - titles;
   if (count == 0)
     return FAIL(reading->error, BAD_INPUT, "%.400s: there is no height in it", reading->input->path);
   const bool has_blanks = rows->count == 1; /* between its numbers, as NumPy writes them */
   for (int r = 0; r < count; r++) {
-    const CsvRow row = has_blanks ? split_words(rows[r], reading->scratch) : rows[r];
+    if (r > 0 && rows[r].gap_line && !has_blanks)
+      return FAIL_ON_LINE(reading->error, reading->input, rows[r].gap_line,
+                          "this row's cells are empty; give its heights, or remove it");
+    if (rows[r].count > 1 && csv_count(&rows[r], is_two_numbers))
+      return FAIL_ON_LINE(reading->error, reading->input, rows[r].line,
+                          "it has both blanks and commas between digits; with decimal commas, put semicolons "
+                          "between the heights");
+    const CsvRow row = rows[r] = has_blanks ? split_words(rows[r], reading->scratch) : rows[r];
     if (r == 0)
       TRY(start_height_table(reading->input, count, row.count, reading->pool, table, reading->error));
     if (row.count != table->columns)
@@ -151,10 +278,7 @@ static Status read_table(const Reading *reading) {
     for (int c = 0; c < row.count; c++)
       TRY(read_height(reading, &row, c, factor, &table->heights[r * table->columns + c]));
   }
-  if (counts_columns(table, 0) && !counts_columns(table, 1))
-    return FAIL_ON_LINE(reading->error, reading->input, rows->line,
-                        "this row seems to number the columns; save the heights without it");
-  return OK;
+  return check_heights_alone(reading, rows);
 }
 
 static Status read_text(Reading reading) {
