@@ -160,3 +160,13 @@ def test_memory_does_not_grow_with_the_steps(cpu):
         )
 
     assert peak(1) < peak(0.01) + 2000  # KiB
+
+
+def test_a_cloth_and_a_fill_are_planned_apart_and_need_two_names(cpu):
+    sheet = {"preset": "cotton", "vertices": [3, 3], "spacing": 0.01, "position": [0, 0, 0.03]}
+    assert (
+        "640 grains and 9 vertices,"
+        in cpu.call("plan", cpu.write(changed(SMALL, cloths={"sheet": sheet}))).stdout
+    )
+    message = cpu.refusal(changed(SMALL, cloths={"bed": sheet}))
+    assert "job.yaml:" in message and "cloths.bed: a fill has this name too; rename one" in message

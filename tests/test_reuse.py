@@ -171,6 +171,23 @@ def test_it_says_why_a_file_will_not_do(cpu, spoil, cause):
     assert f"reused 0 of 1 world from 1.h5, since {cause}" in resume(cpu, "--reuse=1.h5").stdout
 
 
+@pytest.mark.parametrize(
+    "old, new, cause",
+    [
+        (None, {}, "it has no frames\n"),
+        ({"period": 0.02}, {"period": 0.01}, "its frames are at other times"),
+        ({}, {"state": True}, "it has no /frames/state"),
+        ({}, {"contacts": True}, "it has no /frames/fills/bed/contact_"),
+        ({"worlds": [1]}, {}, "it has no frames of some that need them"),
+    ],
+)
+def test_it_says_why_frames_will_not_do(cpu, old, new, cause):
+    job = changed(SMALL, sweep={"product": {"slope": [0, 1]}})
+    path = cpu.run(changed(job, frames=old)).path
+    done = cpu.call("run", cpu.write(changed(job, frames=new)), "--reuse", path.name)
+    assert f"reused 1 of 2 worlds from 1.h5, since {cause}" in done.stdout
+
+
 def test_a_bad_file_is_refused(cpu):
     assert "gone.h5: cannot read it" in cpu.refusal(BRIEF, "--reuse=gone.h5")
     assert "job.yaml: not a whole sandlot result file" in cpu.refusal(BRIEF, "--reuse=job.yaml")

@@ -129,3 +129,12 @@ def test_a_bad_test_is_refused_and_prints_nothing(cpu, options, cause):
     done = cpu.call("soil-test", job, *options.split())
     assert (done.returncode, done.stdout) == (2, "")
     assert cause in done.stderr and done.stderr.count("\n") == 1
+
+
+def test_a_depth_may_be_set_without_a_var(cpu):
+    clay = {"preset": "loam", "cohesion": "=500 + 8000 * depth"}
+    for cohesion, options in [(500, []), (16500, ["--set", "vars.depth=2"])]:
+        plain = readings(cpu, clay | {"cohesion": cohesion}, "--pressure=1e4")["deviator_Pa"]
+        assert (readings(cpu, clay, "--pressure=1e4", *options)["deviator_Pa"] == plain).all()
+    done = cpu.call("soil-test", "job.yaml", "--pressure=1e4", "--set", "vars.depth=-1")
+    assert done.returncode == 2 and "expected a depth in metres" in done.stderr

@@ -12,7 +12,11 @@ static const char *format_bytes(char text[32], double bytes) {
 }
 
 static void print_world(const char *label, const WorldSize *size) {
-  printf("%-10s %.0f %s", label, size->grains + size->vertices, size->vertices ? "vertices" : "grains");
+  printf("%-10s ", label);
+  if (size->grains || !size->vertices)
+    printf("%.0f grains%s", size->grains, size->vertices ? " and " : "");
+  if (size->vertices)
+    printf("%.0f vertices", size->vertices);
   if (size->voxel > 0)
     printf(", a grid of %.0f x %.0f x %.0f voxels of %g m", size->cells[0], size->cells[1], size->cells[2],
            size->voxel);

@@ -1,4 +1,6 @@
 /* Prints a laboratory test of one of a job's materials as CSV. */
+#include <strings.h>
+
 #include "cli/commands.h"
 #include "io/job/decode.h"
 #include "io/job/number.h"
@@ -46,8 +48,8 @@ static void print_row(const SoilTest *test, int world, const SoilReading *readin
 }
 
 /* A `world` under 0 is the job as it is written, without its sweep. */
-static Status test_world(const Job *job, const Options *options, int world, SoilRecord *record, Pool *pool,
-                         Error *error) {
+static Status test_world(const Job *job, const Options *options, double depth, int world, SoilRecord *record,
+                         Pool *pool, Error *error) {
   Spec *spec = NULL;
   TRY(world < 0 ? decode_spec(pool, job->inputs, job->root, &spec, error)
                 : job_world(job, world, pool, &spec, error));
@@ -57,13 +59,17 @@ static Status test_world(const Job *job, const Options *options, int world, Soil
   else if (spec->materials.count != 1)
     return FAIL_IN(error, &spec->entry, "materials", "the job has %d; %s", spec->materials.count,
                    spec->materials.count ? "choose one with --material" : "add one to test");
-  return run_soil_test(&spec->materials.items[index], &options->soil_test, record, error);
+  const MaterialSpec *material = &spec->materials.items[index];
+  MaterialSpec deep = *material;
+  if (material->at_depth)
+    TRY(material->at_depth(material, depth, pool, &deep, error));
+  return run_soil_test(&deep, &options->soil_test, record, error);
 }
 
 enum { MAX_TESTED_WORLDS = 4096 };
 
 /* Nothing is printed until every test has run. */
-static Status test_worlds(const Job *job, const Options *options, Pool *pool, Error *error) {
+static Status test_worlds(const Job *job, const Options *options, double depth, Pool *pool, Error *error) {
   bool *marks = POOL_NEW(pool, bool, job->sweep.world_count);
   Error cause;
   if (options->run.worlds &&
@@ -80,7 +86,7 @@ static Status test_worlds(const Job *job, const Options *options, Pool *pool, Er
   SoilRecord *records = POOL_NEW(pool, SoilRecord, count);
   bool has_void_ratio = false;
   for (int i = 0; i < count; i++) {
-    const Status status = test_world(job, options, worlds[i], &records[i], pool, error);
+    const Status status = test_world(job, options, depth, worlds[i], &records[i], pool, error);
     if (status != OK && worlds[i] >= 0)
       job_blame_world(job, worlds[i], error);
     TRY(status);
@@ -95,24 +101,40 @@ static Status test_worlds(const Job *job, const Options *options, Pool *pool, Er
   return OK;
 }
 
-/* A file of materials alone will do, so it need not have the `duration` that a run needs. */
-static Status load_materials(Job *job, const Options *options, Pool *pool, Error *error) {
+static const char *written_depth(const char *override) {
+  return strncasecmp(override, "vars.", 5) == 0 && strncmp(override + 5, "depth=", 6) == 0 ? override + 11
+                                                                                           : NULL;
+}
+
+/* A file of materials alone will do, so it need not have the `duration` that a run needs. Nor need it have a
+ * var `depth` for --set to give one; that value goes to `depth`. */
+static Status load_materials(Job *job, const Options *options, double *depth, Pool *pool, Error *error) {
   const Status status = job_load(job, options->operand, options->overrides, error);
-  if (status == OK || !job->root || job->root->kind != NODE_MAP || map_find(job->root, "duration", true))
+  if (status == OK || !job->root || job->root->kind != NODE_MAP)
     return status;
-  job_release(job);
+  const bool has_var = map_find(map_find(job->root, "vars", true), "depth", false);
   const char **items = POOL_NEW(pool, const char *, options->overrides.count + 1);
-  items[0] = "duration=1";
-  memcpy(items + 1, options->overrides.items, (size_t)options->overrides.count * sizeof *items);
-  return job_load(job, options->operand, (Overrides){items, options->overrides.count + 1}, error);
+  int count = 0;
+  if (!map_find(job->root, "duration", true))
+    items[count++] = "duration=1";
+  for (int i = 0; i < options->overrides.count; i++) {
+    const char *override = options->overrides.items[i];
+    if (has_var || !written_depth(override))
+      items[count++] = override;
+    else if (!parse_number(written_depth(override), depth) || *depth < 0)
+      return FAIL(error, BAD_INPUT, "--set %.200s: expected a depth in metres, of 0 or more", override);
+  }
+  job_release(job);
+  return job_load(job, options->operand, (Overrides){items, count}, error);
 }
 
 Status command_soil_test(const Options *options, Error *error) {
   Job job;
   Pool pool = {0};
-  Status status = load_materials(&job, options, &pool, error);
+  double depth = 0;
+  Status status = load_materials(&job, options, &depth, &pool, error);
   if (status == OK)
-    status = test_worlds(&job, options, &pool, error);
+    status = test_worlds(&job, options, depth, &pool, error);
   job_release(&job);
   pool_release(&pool);
   return status;

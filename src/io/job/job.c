@@ -79,6 +79,11 @@ static Status read_frames(Job *job, Error *error) {
 }
 
 static Status check_names(const Spec *spec, Error *error) {
+  for (int c = 0; c < spec->cloths.count; c++)
+    for (int f = 0; f < spec->fills.count; f++)
+      if (strcmp(spec->cloths.items[c].entry.name, spec->fills.items[f].shape.entry.name) == 0)
+        return FAIL_IN(error, &spec->cloths.items[c].entry, NULL,
+                       "a fill has this name too; rename one of them");
   for (int b = 0; b < spec->bodies.count; b++) {
     const Entry *body = &spec->bodies.items[b].shape.entry;
     for (int f = 0; f < spec->fills.count; f++)

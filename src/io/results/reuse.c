@@ -24,6 +24,7 @@ typedef struct {
   Pool scratch;
   LIST_OF(Candidate) candidates; /* by identity; of equals, those with frames first, and then by number */
   Reuse *reuse;
+  const char *frames_lack; /* why none of its frames will do, or NULL */
 } Matcher;
 
 static int compare_identities(const Candidate *a, const Candidate *b) {
@@ -85,8 +86,12 @@ static Status choose_sources(Matcher *matcher, Error *error) {
         world && row < 0 ? find_candidate(matcher, (Candidate){identity, -1, reuse->sources[world - 1] + 1})
                          : NULL;
     found = found ? found : find_candidate(matcher, (Candidate){identity});
-    if (!found || (row >= 0 && found->frame_row < 0))
+    if (!found)
       continue;
+    if (row >= 0 && found->frame_row < 0) {
+      reuse->remark = matcher->frames_lack ? matcher->frames_lack : "it has no frames of some that need them";
+      continue;
+    }
     reuse->sources[world] = found->world;
     if (row >= 0)
       reuse->frame_rows[row] = found->frame_row;
@@ -115,21 +120,24 @@ static bool has_dataset(H5 *h5, const Job *earlier, const Dataset *dataset) {
 }
 
 /* The first of the new file's datasets, but for frames, that the earlier one lacks; or NULL. */
-static const char *find_lack(Matcher *matcher, const Extremes *extremes) {
+static const char *find_lack(Matcher *matcher, const Extremes *extremes, Pool *pool) {
   Reuse *reuse = matcher->reuse;
   int own = matcher->job->samples_per_frame;
   int earlier = matcher->earlier.samples_per_frame;
-  reuse->frame_stride = earlier && own % earlier == 0 ? own / earlier : 0;
-  if (job_stores_state(matcher->job) && !has_states(&reuse->reader->h5))
-    reuse->frame_stride = 0;
+  if (!earlier || own % earlier)
+    matcher->frames_lack = earlier ? "its frames are at other times" : "it has no frames";
+  else if (job_stores_state(matcher->job) && !has_states(&reuse->reader->h5))
+    matcher->frames_lack = "it has no /frames/state";
   Datasets datasets = list_datasets(matcher->job, extremes, &matcher->scratch);
   for (int d = 0; d < datasets.count && !matcher->is_stopped(); d++) {
     if (has_dataset(&reuse->reader->h5, &matcher->earlier, &datasets.items[d]))
       continue;
     if (datasets.items[d].field->subject != OF_POINT)
       return datasets.items[d].path;
-    reuse->frame_stride = 0;
+    if (!matcher->frames_lack)
+      matcher->frames_lack = pool_print(pool, "it has no %s", datasets.items[d].path);
   }
+  reuse->frame_stride = earlier && !matcher->frames_lack ? own / earlier : 0;
   return NULL;
 }
 
@@ -137,7 +145,7 @@ static Status match_worlds(Matcher *matcher, const Extremes *extremes, Pool *poo
   Reuse *reuse = matcher->reuse;
   note_damage(&reuse->reader->h5, matcher->earlier.sweep.world_count != reuse->verdicts.world_count,
               "its job has another number of worlds");
-  const char *lack = find_lack(matcher, extremes);
+  const char *lack = find_lack(matcher, extremes, pool);
   if (lack) {
     reuse->remark = pool_print(pool, "it has no %s", lack);
     return OK;

@@ -11,7 +11,7 @@ typedef struct {
   int *sources;       /* (worlds) each one's number in the earlier file, or -1 */
   int *frame_rows;    /* (frame worlds) the row of its source in that file's frames */
   int frame_stride;   /* that file's frames to each new one */
-  const char *remark; /* why it has no world that will do, or NULL */
+  const char *remark; /* why worlds with the same inputs will not do, or NULL */
 } Reuse;
 
 /* Finds a finished world with the same inputs for each of the job's that has one. Whatever its status,
