@@ -1,5 +1,8 @@
 """Where grains touch bodies, and the pressure and shear stress that comes to on a body's surface."""
 
+import warnings
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 import xarray as xr
@@ -12,11 +15,13 @@ from sandlot.quantities import positive
 from sandlot.results import Results, array, children, field, flag_names, member, members, opened, source
 from sandlot.shapes import area_vectors
 from sandlot.spreading import refined, spread
+from sandlot.wheels import axle_of
 
 Floats = NDArray[np.float64]
 
 VECTORS = {"point": "m", "normal": "1", "force": "N"}
 SUBDIVISIONS = 8  # of a bin while it is filled, so that the grains' rows do not beat with the bins
+LEAST_AWAKE = 0.9  # of the grains that touch a body; a few touch it without a force
 MOST_BINS = (720, 100)  # around a wheel, and across it
 
 
@@ -72,6 +77,44 @@ def contacts_of(frames: Frames, frame: int) -> pd.DataFrame:
     return table
 
 
+def _may_sleep(tree: xr.DataTree) -> bool:
+    """Whether the job, a --set or the sweep names `grid.sleep`."""
+    overrides = members(tree, "inputs").get("overrides", xr.DataTree()).data_vars.values()
+    texts = [
+        array(tree, "inputs/job").item(),
+        *(each.item() for each in overrides),
+        *array(tree, "world").coords,
+    ]
+    return any("sleep" in str(text).lower() for text in texts)
+
+
+def sleep_doubt(frames: Frames, body: str, tables: Mapping[int, pd.DataFrame]) -> str:
+    """What those frames' tables lack of the grains that touch the body, since they sleep; or nothing."""
+    if body not in touched_by_grains(frames.tree) or not _may_sleep(frames.tree):
+        return ""
+    fills, times = members(frames.tree, "fills"), frames.times[list(tables)]
+    touching = sum(
+        float(field(node, "count")[frames.world].sel(time=times).sum())
+        for name, node in members(frames.tree, f"contacts/{body}").items()
+        if name in fills
+    )
+    listed = sum(
+        len(each[each["body"] == body].drop_duplicates(["fill", "grain"])) for each in tables.values()
+    )
+    if listed >= LEAST_AWAKE * touching:
+        return ""
+    return (
+        f"{1 - listed / touching:.0%} of the grains that touch {body!r} have no contact point, as sleeping "
+        "grains have none; run it without 'grid.sleep' to see their load"
+    )
+
+
+def _warn_of_sleep(frames: Frames, bodies: list[str], tables: Mapping[int, pd.DataFrame], level: int) -> None:
+    for body in bodies:
+        if doubt := sleep_doubt(frames, body, tables):
+            warnings.warn(f"{source(frames.tree)}: {doubt}", stacklevel=level + 1)
+
+
 def contact_points(results: Results, world: int | None = None, time: float | None = None) -> pd.DataFrame:
     """A row for each contact of a grain with a body, in the frame nearest to `time`; by default, the last.
 
@@ -79,7 +122,10 @@ def contact_points(results: Results, world: int | None = None, time: float | Non
     of the frame's last step, and `normal_force` is positive where it presses.
     """
     frames = frames_with_contacts(results, world)
-    return contacts_of(frames, frames.frame_at(time))
+    frame = frames.frame_at(time)
+    table = contacts_of(frames, frame)
+    _warn_of_sleep(frames, list(frames.bodies), {frame: table}, 2)
+    return table
 
 
 def chosen_frames(frames: Frames, time: float | None, since: float | None) -> list[int]:
@@ -139,8 +185,12 @@ def surface_map(frames: Frames, body: str, contacts: list[Floats], blur: float) 
 
 def _gathered(frames: Frames, body: str, time: float | None, since: float | None) -> dict[int, Floats]:
     member(frames.tree, "body", body, "bodies")
-    chosen = chosen_frames(frames, time, since)
-    return {frame: on_body(frames, body, frame, contacts_of(frames, frame)) for frame in chosen}
+    tables = {}
+    for frame in chosen_frames(frames, time, since):
+        table = contacts_of(frames, frame)
+        tables[frame] = table[table["body"] == body]
+    _warn_of_sleep(frames, [body], tables, 3)
+    return {frame: on_body(frames, body, frame, table) for frame, table in tables.items()}
 
 
 def pressure_map(
@@ -171,6 +221,12 @@ def _own_axle(frames: Frames, body: str) -> Floats:
         raise InputError(
             f"{source(frames.tree)}: {body!r} does not turn, so it has no axle; use pressure_map"
         )
+    reach = float(
+        np.linalg.norm(np.cross(frames.surface(body).vertices, spin), axis=1).max() / np.linalg.norm(spin)
+    )
+    level, rate = axle_of(frames.bodies[body].isel(world=[frames.world]), reach)
+    if rate.isnull().item() and frames.pose(body, 0)[0].apply(spin) @ level.values[0] < 0:
+        spin = -spin  # It is locked, so its travel tells which way is ahead.
     return np.asarray(spin / np.linalg.norm(spin))
 
 

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import subprocess
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -229,6 +230,18 @@ def _box(ranges: Mapping[str, tuple[float, float]]) -> Box:
     return Box(lows, highs, (lows > 0) & (highs >= 4 * lows))
 
 
+def _warn_of_unreached(curves: pd.DataFrame, tests: Sequence[SoilTest]) -> None:
+    for number, test in enumerate(tests):
+        own = curves[curves["test"] == number]
+        if len(missed := own.loc[own["fit"].isna(), "x"]):
+            warnings.warn(
+                f"test {number}: {len(missed)} of its {len(own)} measured points were left out, as the test "
+                f"does not reach their {test.names()[0]}, from {missed.min():g} to {missed.max():g}; "
+                f"check its `{'pressure' if test.test == 'oedometer' else 'strain'}`",
+                stacklevel=3,
+            )
+
+
 def fit_material(
     job: FilePath,
     material: str,
@@ -241,6 +254,7 @@ def fit_material(
 
     Each curve counts alike, and its misfit is over its largest value. A volume strain's is over the test's
     largest strain. The points about the peak of a deviator or a shear stress count as two more curves.
+    Points that a test does not reach are left out, with a warning.
     """
     box, names = _box(ranges), list(ranges)
     measured = [(number, curve) for number, test in enumerate(tests) for curve in _measured(test, number)]
@@ -283,9 +297,12 @@ def fit_material(
     )
     spread = np.sqrt(np.diag(covariance_of(np.asarray(best.jac), best.fun, 1e-14)))
     points = [(number, curve.name, x) for number, curve in measured for x in curve.x]
-    curves = pd.DataFrame(points, columns=["test", "curve", "x"])
+    curves = pd.DataFrame(points, columns=["test", "curve", "x"]).assign(
+        measured=target, fit=simulated(best.x[None])[0]
+    )
+    _warn_of_unreached(curves, tests)
     return MaterialFit(
         box.table(names, best.x, spread),
         float(np.sqrt(best.fun @ best.fun / len(measured))),
-        curves.assign(measured=target, fit=simulated(best.x[None])[0]),
+        curves,
     )

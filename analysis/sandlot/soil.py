@@ -102,6 +102,7 @@ def wheel(
     """(world) A wheel's `slip`, `drawbar_pull`, `load`, `torque` and `sinkage`, as means from `since`.
 
     Slip is 1 - v / (omega r), and is negative in a skid. Forward is the way that the wheel would roll.
+    For a locked wheel, it is the way that it goes, and the slip is NaN.
 
     Each X comes with `X_scatter`, its samples' standard deviation; `X_error`, the 95% error of the mean; and
     `X_drift`, its trend's change over that time. The wheel is `steady` if every drift, with its own

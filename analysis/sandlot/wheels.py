@@ -10,14 +10,30 @@ from sandlot.results import Results, array, field, member, opened
 
 TOLERANCE = 0.1
 LEAST_TURN = 1.0  # radians. Less, and the wheel is still on the soil that it began on.
+LOCKED_TURN = 0.01  # radians. A wheel that turns less is locked,
+LOCKED_SHARE = 0.05  # as is one whose rim goes less than this share of its travel.
+LEAST_TRAVEL = 1e-6  # m
 SMALL = 0.2  # of a slip of 1, the load, its moment at the rim, and the radius: the least size to judge by
 
 
-def _axle(spin: xr.DataArray) -> tuple[xr.DataArray, xr.DataArray]:
-    """(world, xyz) The direction of the mean level spin, and (world) its rate in radians a second."""
-    level = spin.mean("time", skipna=False) * [1, 1, 0]
-    rate = (level**2).sum("xyz") ** 0.5
-    return level / rate.where(rate > 0), rate * np.pi / 180
+def axle_of(
+    body: xr.DataTree, radius: PerWorld = np.nan, since: float = 0
+) -> tuple[xr.DataArray, xr.DataArray]:
+    """(world, xyz) The direction of the mean level spin, and (world) its rate in radians a second.
+
+    A locked wheel's spin says nothing. Its axle is the one about which it would roll the way that it goes,
+    and its rate is NaN.
+    """
+    spin = after(field(body, "spin"), since)
+    level = spin.mean("time", skipna=False) * [1, 1, 0] * np.pi / 180
+    ends = field(body, "position").isel(time=[-spin.sizes["time"] - 1, -1])
+    span = float(np.ptp(ends["time"].values))
+    travel = ends.diff("time").squeeze("time", drop=True)
+    rolled = xr.cross(travel * 0 + [0, 0, 1], travel, dim="xyz")
+    rate, distance = ((each**2).sum("xyz", skipna=False) ** 0.5 for each in (level, rolled))
+    locked = (rate * span < LOCKED_TURN) | (rate * span * radius < LOCKED_SHARE * distance)
+    rate = rate.where(~locked)
+    return (level / rate).where(~locked, rolled / distance.where(distance > LEAST_TRAVEL)), rate
 
 
 def wheel_histories(results: Results, body: str, radius: PerWorld, since: float = 0) -> xr.Dataset:
@@ -29,7 +45,7 @@ def wheel_samples(tree: xr.DataTree, body: str, radius: PerWorld, since: float =
     """`wheel_histories`, for which a radius may be NaN."""
     node = member(tree, "body", body, "bodies")
     spin = after(field(node, "spin"), since).compute()
-    axle, rate = _axle(spin)
+    axle, rate = axle_of(node, radius, since)
     forward = xr.cross(axle, axle * 0 + [0, 0, 1], dim="xyz")
     position = field(node, "position")[:, -spin.sizes["time"] - 1 :]
     speed = xr.dot(position.diff("time"), forward, dim="xyz") / position["time"].diff("time")
@@ -83,11 +99,12 @@ def wheel_means(
         found += [labelled(mean.copy(data=data), name + suffix, units) for suffix, data in extras.items()]
     verdicts = _verdicts(trends, limits)
     samples, times = histories.sizes["time"], array(tree, "time").values
-    _, rate = _axle(after(field(member(tree, "body", body, "bodies"), "spin"), since))
+    _, rate = axle_of(member(tree, "body", body, "bodies"), radius, since)
     undecided = np.array([not verdict.startswith("drifts") for verdict in verdicts])
     verdicts[undecided & np.isnan(means["slip"].values)] = "cannot tell: it needs a radius"
     brief = undecided & (rate.values * (times[-1] - times[-samples - 1]) < LEAST_TURN)
     verdicts[brief] = "cannot tell: it turns less than a radian"
+    verdicts[undecided & rate.isnull().values] = "cannot tell: it is locked"
     if samples < BATCHES:
         verdicts[:] = f"cannot tell: fewer than {BATCHES} samples"
     verdicts[load.isnull().values] = "cannot tell: the world did not finish"

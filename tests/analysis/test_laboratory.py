@@ -51,6 +51,17 @@ def test_a_fit_finds_the_constants_that_made_two_tests(job, tmp_path):
     assert fitted.rms < 1e-3 and not fitted.fit["at_edge"].any() and len(fitted.curves) == 4 * 26
 
 
+def test_a_fit_says_which_points_its_test_does_not_reach(job):
+    found = soil_test(job, "sand", SoilTest("oedometer", 4e5, values={"compaction": 5}))
+    table = found.isel(world=0).to_dataframe().query("abs(axial_stress - 1e5) > 100")
+    beyond = (table["axial_stress"] > 1e5).sum()
+    with pytest.warns(
+        UserWarning, match=f"test 0: {beyond} of its {len(table)} .* to 400000; check its `pressure`"
+    ):
+        fitted = fit_material(job, "sand", [SoilTest("oedometer", 1e5, table)], {"compaction": (1, 9)})
+    assert fitted.fit["value"]["compaction"] == pytest.approx(5, rel=0.02)
+
+
 def test_calibrate_takes_a_sweep_of_soil_tests(job, tmp_path):
     test = SoilTest("triaxial", 1e5)
     measured = as_a_laboratory_saves(

@@ -175,3 +175,32 @@ def test_a_real_bed_presses_evenly_on_its_floor(tmp_path):
     weight = 1600 * 9.81 * 0.02
     assert float((found["pressure"] * found["area"]).sum()) == pytest.approx(weight * 0.04**2, rel=0.01)
     assert float(found["pressure"].max()) == pytest.approx(weight, rel=0.25)
+
+
+ENDLESS = changed(
+    SMALL,
+    {
+        "grid.periodic": ["x", "y"],
+        "fills.bed.size": [0.06, 0.02, 0.02],
+        "fills.bed.position": [0.03, 0, 0.01],
+    },
+    bodies={"ground": {"shape": "plane", "friction": 0}},
+    settle=0.1,
+    frames={"period": 0.02, "contacts": True},
+)
+
+
+@pytest.mark.parametrize("speed", [0, 2], ids=["fixed", "belt"])
+def test_a_plane_under_an_endless_bed_bears_its_weight_evenly(cpu, speed):
+    results = cpu.run(changed(ENDLESS, {"bodies.ground.drive": [{"velocity": [speed, 0, 0]}]}))
+    pressure = sandlot.pressure_map(results.path, "ground")["pressure"]
+    assert float(pressure.max()) == pytest.approx(1600 * 9.81 * 0.02, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "function", [sandlot.contact_points, lambda path: sandlot.pressure_map(path, "ground")]
+)
+def test_it_warns_that_sleeping_grains_have_no_contact_points(cpu, function):
+    results = cpu.run(ENDLESS, "--set", "grid.sleep=true", "--set", "settle=0.5")
+    with pytest.warns(UserWarning, match="100% of the grains that touch 'ground' have no contact point"):
+        function(results.path)

@@ -1,8 +1,11 @@
 """The summary, the export, pictures and the report of cloth."""
 
+import h5py
 import numpy as np
+import pandas as pd
 import pytest
 from harness import Sandlot, block_value, changed, example
+from test_cloth_grains import HAMMOCK
 from with_vtk import corners_of, points_of, read_back
 
 import sandlot
@@ -76,3 +79,14 @@ def test_failures_of_cloth_without_bodies_say_what_the_program_says(cpu):
     assert all(line.endswith(cause) for line, cause in zip(lines[:2], table["cause"], strict=True))
     assert list(sandlot.health(results.path)["self_crossed"] > 0) == [True, False]
     assert "World 1 (diverged)" in sandlot.report(results.path, cpu.folder / "page.html").read_text()
+
+
+def test_a_cloth_that_holds_grains_is_reported_and_exported(cpu):
+    results = cpu.run(changed(HAMMOCK, {"frames.contacts": True}, duration=0.2))
+    page = sandlot.report(results.path, cpu.folder / "page.html").read_text()
+    assert "<figcaption>sheet/force_z" in page and 'id="wheels"' not in page
+    table = pd.read_csv(sandlot.export_csv(sandlot.summary(results.path), cpu.folder / "table.csv"))
+    load = results["contacts/sheet/sand/force"][0, 1:, 2].mean()
+    assert load < 0 and table.filter(like="sheet/mean_force_z").to_numpy().item() == pytest.approx(load)
+    with h5py.File(sandlot.export_vtkhdf(results.path, cpu.folder / "all.vtkhdf")) as file:
+        assert list(file["VTKHDF/Assembly"]) == ["sand", "sheet", "frame", "frame.contacts", "frame.pressure"]

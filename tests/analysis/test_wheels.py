@@ -141,3 +141,35 @@ def test_an_unfinished_sweep_without_a_radius_still_gets_its_wheel(cpu):
     assert list(verdicts) == ["steady", "cannot tell: the world did not finish"]
     page = sandlot.report(results.path, cpu.folder / "page.html", since=0.05).read_text()
     assert "Give it with <code>--radius" in page and "<figcaption>tyre/drawbar_pull" in page
+
+
+@pytest.mark.parametrize("residual", [0, -1e-7, 1e-7, -10])
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_locked_wheel_is_dragged_the_way_that_it_goes(rig, tmp_path, way, residual):
+    with rewritten(rig, tmp_path) as file:
+        for contact in file["contacts/wheel"].values():
+            contact["force"][0] = 0
+        file["contacts/wheel/bed/force"][0] = [-3 * way, 0, 10]
+        file["bodies/wheel/spin"][0] = [0, residual, 0]
+        file["bodies/wheel/sinkage"][0] = 0.005
+        file["bodies/wheel/position"][0, :, 0] = 0.3 * way * file["time"][()]
+        for contact in file["contacts/wheel"].values():
+            contact["torque"][0] = 0
+    found = sandlot.wheel(tmp_path / "made_up.h5", "wheel", TIP).sel(world=0)
+    assert float(found["drawbar_pull"]) == pytest.approx(-3, rel=1e-3)
+    assert np.isnan(found["slip"]) and found["verdict"] == "cannot tell: it is locked"
+    assert find_wheels(sandlot.open(tmp_path / "made_up.h5"))["wheel"][0] == pytest.approx(TIP, rel=0.005)
+
+
+@pytest.mark.parametrize("bed", [None, "top"])
+def test_the_report_says_when_sinkage_is_from_a_buried_fill(cpu, bed):
+    top = SMALL["fills"]["bed"] | {"position": [0, 0, 0.015]}
+    wheel = {
+        "shape": "sphere",
+        "radius": 0.015,
+        "position": [0, 0, 0.035],
+        "drive": [{"velocity": [0, 0, -0.05], "spin": [0, 1000, 0]}],
+    }
+    job = changed(SMALL, {"fills.top": top, "bodies.blade": wheel, "bodies.blade.bed": bed})
+    page = sandlot.report(cpu.run(job).path, cpu.folder / "page.html").read_text()
+    assert 'id="wheels"' in page and ("name that one as its <code>bed" in page) == (bed is None)

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from sandlot.frames import Frames, framed_worlds
 from sandlot.quantities import force
 from sandlot.results import array, field, members
+from sandlot.wheels import axle_of
 
 LEAST_TURN = 30  # degrees
 STEADINESS = 0.9  # the mean spin about a level axle, over the mean rate of turning
@@ -18,9 +19,9 @@ MOST_MEASURED = 16  # worlds whose shapes are read
 def _from_shapes(tree: xr.DataTree, body: str, world: int) -> tuple[float, bool]:
     """The greatest radius about the axle, and whether the outline is round."""
     frames = Frames(tree, world)
-    spin = field(frames.bodies[body], "spin")[world].values.mean(axis=0)
+    axle = np.nan_to_num(axle_of(frames.bodies[body].isel(world=[world]))[0].values[0])
     vertices = frames.pose(body, 0)[0].apply(frames.surface(body).vertices)
-    heading, turns = np.arctan2(spin[1], spin[0]), np.radians(np.arange(0, 360, 5))
+    heading, turns = np.arctan2(axle[1], axle[0]), np.radians(np.arange(0, 360, 5))
     outline = np.column_stack([vertices[:, :2] @ [np.sin(heading), -np.cos(heading)], vertices[:, 2]])
     reaches = np.array([(outline @ [np.cos(turn), np.sin(turn)]).max() for turn in turns])
     return float(np.linalg.norm(outline, axis=1).max()), bool(np.ptp(reaches) < 2 * ROUNDNESS * reaches.max())
@@ -86,9 +87,9 @@ def find_wheels(tree: xr.DataTree) -> dict[str, xr.DataArray]:
     good = np.flatnonzero(array(tree, "status").values == "ok")
     worlds = good[:: max(1, len(good) // MOST_SURVEYED)]
     found = {}
-    for name in members(tree, "contacts") if len(good) else ():
-        body = members(tree, "bodies")[name]
-        if "mass" in body.data_vars and "joint_position" not in body.data_vars:
+    touching = members(tree, "contacts") if len(good) else {}
+    for name, body in members(tree, "bodies").items():
+        if name not in touching or ("mass" in body.data_vars and "joint_position" not in body.data_vars):
             continue
         rolling = worlds[_rolls(tree, name, body, worlds)]
         if len(rolling) and (radii := _radii(tree, name, body, rolling)) is not None:

@@ -18,10 +18,11 @@ from sandlot.contacts import (
     default_blur,
     has_contacts,
     on_body,
+    sleep_doubt,
     surface_map,
 )
 from sandlot.errors import InputError
-from sandlot.frames import Frames, framed_worlds
+from sandlot.frames import Frames, framed_worlds, grain_radius
 from sandlot.page.elements import MOST_ROWS, Image, Table, cell, chart, embedded, table
 from sandlot.page.rolling import find_wheels
 from sandlot.pictures import VIEW, Studio
@@ -48,15 +49,17 @@ def _rank(tree: xr.DataTree, name: str, sizes: dict[str, float], world: int) -> 
     body = None if middle else members(tree, "bodies").get(owner)
     if quantity == "residual":
         return None
-    if body is None:
+    if body is None and "force" not in quantity:
         return 0 if middle else 2 if sizes[name] > LEAST_MOTION else None
-    if "force" not in quantity:
+    if body is not None and "force" not in quantity:
         # A body without a shape is a part of a rig, and a link's slide is mostly its rig's doing.
         if not {"mass", "friction"} <= set(body.data_vars) or sizes[name] <= LEAST_MOTION:
             return None
         return 2 if quantity == "slide" and "joint_position" in body.data_vars else 0
     if sizes[name] <= LEAST_SHARE * max(sizes[f"{owner}/mean_force_{axis}"] for axis in "xyz"):
         return None
+    if body is None:  # a cloth, which grains load
+        return 1
     return 1 if any(field(body, motion)[world].values.any() for motion in ("velocity", "spin")) else 3
 
 
@@ -108,6 +111,16 @@ def _charted(history: xr.DataArray, output: xr.DataArray) -> Image:
     return chart(partial(plot.history, history, next(iter(_ranked(output).index), None)), str(history.name))
 
 
+def _may_have_wrong_bed(tree: xr.DataTree, name: str) -> bool:
+    """Whether it starts over a grain above its bed, among several fills: one may lie on that bed."""
+    fills, body = members(tree, "fills").values(), members(tree, "bodies")[name]
+    good = np.flatnonzero(is_ok(array(tree, "world")))
+    if len(fills) < 2 or "sinkage" not in body.data_vars or not len(good):
+        return False
+    world = int(good[0])
+    return bool(field(body, "sinkage")[world, 0] < -2 * max(grain_radius(fill, world) for fill in fills))
+
+
 def _wheel(
     tree: xr.DataTree, name: str, radii: xr.DataArray, since: float
 ) -> tuple[xr.Dataset, dict[str, Any]]:
@@ -122,6 +135,7 @@ def _wheel(
         "steady": int(passed(means["steady"]).sum()),
         "ok": int(is_ok(means).sum()),
         "lacks_radius": bool(passed(radii).isnull().any()),
+        "above_bed": _may_have_wrong_bed(tree, name),
         "table": table(tabled(rows.assign(radius=labelled(radii, "radius", "m")))),
         "histories": [_charted(histories[each].rename(f"{name}/{each}"), means[each]) for each in shown],
     }
@@ -156,6 +170,8 @@ def _pressures(tree: xr.DataTree, wheels: list[str], names: list[str], since: fl
     for body in [body for body in order if body in touched][:MOST_MAPPED]:
         contacts = {frame: on_body(frames, body, frame, each) for frame, each in tables.items()}
         where, blur = f"{body}, world {frames.world}, {when}", default_blur(frames)
+        if doubt := sleep_doubt(frames, body, tables):
+            where += f" ({doubt})"
         if body in wheels and field(frames.bodies[body], "spin")[frames.world].sel(time=times).any():
             yield chart(
                 partial(plot.arc_pressure, arc_map(frames, body, contacts, None, blur)),
