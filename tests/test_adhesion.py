@@ -34,6 +34,13 @@ def test_a_block_hangs_from_a_ceiling_only_if_the_adhesion_bears_its_weight(sand
     assert results["contacts/ceiling/bed/force"][2:, -1, 2] == pytest.approx(-STRESS * 0.02**2, rel=0.01)
 
 
+@pytest.mark.parametrize("count", [4, 27])
+def test_adhesion_does_not_follow_the_count_of_grains(sandlot, count):
+    results = sandlot.run(changed(hanging(RUBBER, [0.85, 1.2]), {"grid.grains_per_voxel": count}))
+    falls = -HEIGHT / 2 - results["fills/bed/centroid"][:, -1, 2]
+    assert falls[0] > 0.005 and falls[1] < 2e-5
+
+
 def test_dry_sand_does_not_stick(sandlot):
     results = sandlot.run(hanging(SMALL["materials"]["sand"], [0, 100]))
     assert results["worlds/digest"][0] == results["worlds/digest"][1]

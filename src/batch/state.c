@@ -15,7 +15,8 @@ static void save_tile(const Scene *scene, Mpm mpm, const Tile *tile, SavedBed *b
         scene, tag.fill,
         image_in_grid(mpm.coupling.model, grain_position(corner_of(tile->index), &layout->places[grain])),
         vec3_of_triple(interpolate(&stencil, NULL, mpm.state->nodes, tile).value), &strain);
-    beds[f].grains[number].overpacking = overpacking_of(tag.flags);
+    beds[f].grains[number].overpacking =
+        scene->world.mpm.model.fills[tag.fill].material.base.opens_gaps ? overpacking_of(tag.flags) : 0;
     memcpy(beds[f].states + number * MAX_STATE_WORDS, state.words, MAX_STATE_WORDS * sizeof(float));
   }
 }

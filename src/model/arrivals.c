@@ -120,7 +120,7 @@ Status start_streams(Scene *scene, Error *error) {
     Fill *fill = &scene->world.mpm.model.fills[f];
     if (!is_poured(spec))
       continue;
-    if (!fill->material.base.corrects_volume && stream->dilution > MOST_THINNING)
+    if (!fill->material.base.opens_gaps && stream->dilution > MOST_THINNING)
       return FAIL_IN(
           error, &spec->pour.entry, "rate",
           "at %g kg/s the stream would break into drops, and '%s' would keep the voids between them; "
@@ -171,7 +171,7 @@ Arrival arrival_of(const Scene *scene, int f, int number, const Address *address
   const Pour *stream = &scene->fills[f].stream;
   const Fill *fill = &scene->world.mpm.model.fills[f];
   const MaterialBase *base = &fill->material.base;
-  const float gap = base->corrects_volume ? logarithm32((float)clamp(stream->dilution, 1, MOST_DILUTION)) : 0;
+  const float gap = base->opens_gaps ? logarithm32((float)clamp(stream->dilution, 1, MOST_DILUTION)) : 0;
   return (Arrival){address->place,
                    {address->tile[0], address->tile[1], address->tile[2]},
                    entry_step(scene, f, number),

@@ -125,6 +125,8 @@ static Material material_of(const Scene *scene, const Stratum *stratum, double l
       (float)(per_pascal * pressure_limit(scene, stratum->material, 2 * scene->stiffness_step) / 2);
   material.base.mass = (float)(spec.elasticity.density * volume / units.mass);
   material.base.damping = (float)(GREATER(DAMPING_SHARE * scene->stable_step, traits.damping) / units.time);
+  material.base.fineness =
+      scene->fills[stratum->fill].grain_volume < NOMINAL_VOLUME / 2 ? 1.5F : 1; /* 27 to a voxel */
   material.base.eases = traits.eases;
   if (traits.shares_pressure)
     material.base.compliance = (float)ceil(MAX_COMPLIANCE * least_bulk / bulk_modulus(&spec.elasticity));
@@ -178,6 +180,7 @@ void plan_materials(Scene *scene, double stable_step, Pool *pool) {
     narrow(fill->velocity, scale(scene->spec->fills.items[f].velocity, units->time / units->length));
     mpm->has_elastic |= fill->material.base.is_elastic;
     mpm->eases |= fill->material.base.eases;
-    mpm->tracks_packing |= fill->material.base.corrects_volume;
+    mpm->tracks_packing |= !fill->material.base.is_elastic;
+    mpm->is_viscous |= !fill->material.base.is_elastic && !fill->material.base.opens_gaps;
   }
 }

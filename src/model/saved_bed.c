@@ -188,7 +188,7 @@ void restore_grain(const Scene *scene, int stratum, int saved, const Layout *lay
   stratum = kept_stratum(scene, f, saved, stratum);
   layout->tags[grain].fill = (uint8_t)stratum;
   store_strain(layout, grain, strain_of(scene, stratum, &bed->grains[saved]));
-  if (mpm->fills[stratum].material.base.corrects_volume)
+  if (mpm->fills[stratum].material.base.opens_gaps)
     layout->tags[grain].flags =
         OVERPACKING_UNIT *
         (int)clamp(rintf(bed->grains[saved].overpacking / OVERPACKING_DILATANCY), 0, MAX_OVERPACKING);

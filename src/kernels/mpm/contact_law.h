@@ -103,7 +103,8 @@ typedef struct {
 /* The pull at which a grain that has touched a surface comes off it. No grain holds more than its own
  * strength in tension, so dry sand does not stick. */
 INLINE float adhesive_pull(const MaterialBase *base, const Strain *strain, float adhesion) {
-  return LESSER(adhesion, base->bulk * base->apex) * swelling_of(base, strain) / (GRAIN_WIDTH * base->mass);
+  return LESSER(adhesion, base->bulk * base->apex) * swelling_of(base, strain) * base->fineness /
+         (GRAIN_WIDTH * base->mass);
 }
 
 /* 0 if they do not touch. `adhesion` comes as the body's stress, and is left as the most that the contact can
@@ -132,7 +133,8 @@ INLINE float normal_force(const MaterialBase *base, TouchingGrain *grain, Contac
   float load =
       fmaf(share * state.modulus, squeeze, fmaf(-exposed * contact_damping(at.softness), at.speed, pressed));
   if (contact->outward & AT_EDGE) {
-    const float most = (contact->slips ? 1 : EDGE_HOLD) * exposed * GREATER(state.thrust, 0.0F);
+    const float most =
+        (contact->slips ? 1 : EDGE_HOLD) * exposed * base->fineness * GREATER(state.thrust, 0.0F);
     const float slip = LESSER((pressed - most) / stiffness, 2 * at.closing); /* so there is none at rest */
     contact->slips = slip > 0;
     if (load > most || slip > 0)

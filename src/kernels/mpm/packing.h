@@ -1,8 +1,8 @@
-/* Volume correction for granular materials. A grain integrates its volume strain from the grid's velocity
- * gradient, which misses part of what pouring or shaking does. So every few windows that strain is compared
- * with the packing measured from the positions of the grains around it. A grain that lies looser than its
- * strain says gets a gap to close. One that lies denser (overpacked) dilates as it shears, and closes its
- * gaps early. No grain is moved. */
+/* Volume correction for materials that flow. A grain integrates its volume strain from the grid's velocity
+ * gradient, which misses part of what pouring, shaking or stirring does. So every few windows that strain is
+ * compared with the packing measured from the positions of the grains around it. A grain that lies looser
+ * than its strain says gets a gap to close, or in a paste contracts as it shears. One that lies denser
+ * (overpacked) dilates as it shears, and closes its gaps early. No grain is moved. */
 #pragma once
 
 #include "kernels/mpm/broad_phase.h"
@@ -13,8 +13,7 @@
 
 enum { WINDOWS_PER_PACKING = 4 };
 
-#define PACKING_SLACK 0.01F        /* volume strain: a smaller difference is left alone */
-#define OVERPACKING_DILATANCY 0.1F /* added for each PACKING_SLACK of overpacking */
+#define PACKING_SLACK 0.01F /* volume strain: a smaller difference is left alone, and each is a level */
 #define RELIEF_DEPTH 4 /* voxels: overpacking is undone in full only under less than this head of grains */
 #define LEAST_PLASTIC_STRAIN 0.3F         /* below this plastic strain, a grain needs no correction */
 #define SLIT_WIDTH 1.5                    /* voxels */
@@ -233,6 +232,28 @@ INLINE float most_opening(Mpm mpm, const Place *place) {
   return sqrtf(triple_dot(moved, moved));
 }
 
+/* The level of a grain that opens no gaps; see signed_overpacking. Under tension it is not loose, but part of
+ * a film or a thread. */
+INLINE int signed_level(const Strain *strain, float least_gap, float most_gap) {
+  const float error = GREATER(-most_gap, strain->volume < 0 ? least_gap : 0) * (1 / PACKING_SLACK);
+  const int rank = (error > 0) + (error > 1.5F) + (error > 3);
+  return most_gap < 0 ? rank + (error > 5.5F) : rank ? DENSE_LEVELS + rank : 0;
+}
+
+/* Clamps the gap of a grain that has `opened` at most to what its packing allows, and gives its level. */
+INLINE int fit_gap(Mpm mpm, const MaterialBase *base, Strain *strain, float least_gap, float most_gap,
+                   float opened, bool is_in_slit) {
+  if (least_gap > 0 && base->rebounds && strain->volume <= base->apex)
+    return strain->volume < 0 ? LOOSE_LEVEL : 0;
+  if (least_gap > 0)
+    strain->volume = GREATER(strain->volume, LESSER(base->apex + least_gap, opened));
+  strain->volume = LESSER(strain->volume, base->apex + GREATER(most_gap, 0.0F));
+  const float levels = ceilf(-most_gap * (1 / PACKING_SLACK));
+  const float relief = is_in_slit ? 1 : relief_of(mpm, base, strain);
+  return (int)clamp(GREATER(ceilf(levels * relief), LESSER(levels, 1.0F)), 0,
+                    base->rebounds ? LOOSE_LEVEL - 1 : MAX_OVERPACKING);
+}
+
 /* G2P of the packing. Clamps each grain's gap to what that allows, and sets its level of overpacking. */
 INLINE void compare_volumes(Mpm mpm, int index, PackingShared *shared) {
   /* Only a tile that stirs is sure that all around it have spread their volumes. */
@@ -247,7 +268,7 @@ INLINE void compare_volumes(Mpm mpm, int index, PackingShared *shared) {
     Tag tag = layout.tags[grain];
     Strain strain = load_strain(&layout, grain);
     const Material *material = &mpm.model->fills[tag.fill].material;
-    if (!material->base.corrects_volume || strain.plastic_strain < LEAST_PLASTIC_STRAIN)
+    if (strain.plastic_strain < LEAST_PLASTIC_STRAIN)
       continue;
     Stencil stencil = stencil_of(layout.places[grain].anchor, cuts_of(&layout, grain, tag));
     Affine filled = interpolate(&stencil, shared->volumes, NULL, NULL);
@@ -258,15 +279,11 @@ INLINE void compare_volumes(Mpm mpm, int index, PackingShared *shared) {
     float most_gap = -logarithm32((float)packing.least) + PACKING_SLACK;
     const float opened =
         strain.volume + most_opening(mpm, &current_layout(mpm)->places[mpm.scratch->sources[grain]]);
-    if (least_gap > 0)
-      strain.volume = GREATER(strain.volume, LESSER(material->base.apex + least_gap, opened));
-    strain.volume = LESSER(strain.volume, material->base.apex + GREATER(most_gap, 0.0F));
+    const int level = material->base.opens_gaps ? fit_gap(mpm, &material->base, &strain, least_gap, most_gap,
+                                                          opened, packing.is_in_slit)
+                                                : signed_level(&strain, least_gap, most_gap);
     store_strain(&layout, grain, strain);
-    const float levels = ceilf(-most_gap * (1 / PACKING_SLACK));
-    const float relief = packing.is_in_slit ? 1 : relief_of(mpm, &material->base, &strain);
-    const float overpacking = GREATER(ceilf(levels * relief), LESSER(levels, 1.0F));
-    tag.flags =
-        (tag.flags & ~OVERPACKING_BITS) | (int)clamp(overpacking, 0, MAX_OVERPACKING) * OVERPACKING_UNIT;
+    tag.flags = (tag.flags & ~OVERPACKING_BITS) | level * OVERPACKING_UNIT;
     layout.tags[grain] = tag;
   }
 }

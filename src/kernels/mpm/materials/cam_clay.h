@@ -3,8 +3,12 @@
 
 #include "kernels/mpm/materials/soil.h"
 
-/* Its state: the logarithm of the ellipse's size, over that at the start. */
-enum { CLAY_GROWTH, CAM_CLAY_WORDS };
+/* Its state. */
+enum {
+  CLAY_GROWTH,    /* the logarithm of the ellipse's size, over that at the start */
+  CLAY_BAND_LOSS, /* how much of that it has lost as a band, beyond what its own dilation takes */
+  CAM_CLAY_WORDS
+};
 
 typedef struct {
   float radius;    /* half of the ellipse's length along the pressure, at the start */
@@ -47,10 +51,24 @@ INLINE float ellipse_multiplier(EllipseTrial trial) {
   return multiplier;
 }
 
-/* The change of CLAY_GROWTH. The return took the radius to rise by the share `rise`. */
-INLINE float growth_of(const CamClay *constants, const float gradient[3][3], float rise) {
-  float hardened = rise < 0.1F ? rise / fmaf(0.5F, rise, 1) : logarithm32(1 + GREATER(rise, 0.0F));
-  return rise > 0 ? hardened : softening_pace(constants->softening, gradient) * rise;
+/* Changes the ellipse's size. The return took the radius to rise by the share `rise`. A band regains its loss
+ * as fast as it took it, or each cycle of softening and hardening would leave the clay denser. */
+INLINE void grow_ellipse(const CamClay *constants, TrialPoint point, float rise) {
+  const float own = rise < 0.1F ? rise : 0.1F + logarithm32(0.9F + GREATER(rise, 0.0F));
+  const float before = point.state[CLAY_GROWTH];
+  const float band =
+      LESSER((softening_pace(constants->softening, point.gradient) - 1) * own, point.state[CLAY_BAND_LOSS]);
+  const float room = LESSER(CLAY_LEAST_GROWTH - before - own, 0.0F);
+  point.state[CLAY_GROWTH] = GREATER(before + own + band, CLAY_LEAST_GROWTH);
+  point.state[CLAY_BAND_LOSS] -= GREATER(band, room);
+}
+
+/* Adds the second order of the step's change of pressure, over which the stiffness changed too. Without it,
+ * each vibration would lose pressure, and the clay would shrink. */
+INLINE void follow_swelling_line(const MaterialBase *base, TrialPoint point, float pressure) {
+  const float change = confinement_of(base, point.strain) - pressure;
+  const float rise = LESSER(change * change / (2 * pressure), fabsf(change) / 2);
+  flow_volume(point.strain, point.strain->volume <= base->apex ? rise / base->bulk : 0);
 }
 
 /* Hardening is implicit. Softening follows a step later, since it can be steeper than the elasticity. */
@@ -74,15 +92,18 @@ INLINE void cam_clay_yield(const MaterialBase *base, const CamClay *constants, T
   const float multiplier = ellipse_multiplier(trial);
   const bool is_closed = strain->volume <= base->apex;
   const float compaction = is_closed ? multiplier * along / fmaf(trial.bulk, multiplier, 1) : 0;
-  point.state[CLAY_GROWTH] =
-      GREATER(grown + growth_of(constants, point.gradient, hardening * compaction), CLAY_LEAST_GROWTH);
+  grow_ellipse(constants, point, hardening * compaction);
   /* A grain that has a gap, or has fallen apart, flows at constant volume. */
   const bool is_whole =
       (int)(grown > CLAY_LEAST_GROWTH) & (int)(strain->plastic_volume < constants->dilation_limit);
   const bool is_normal = (int)is_closed & ((int)(along > 0) | (int)is_whole);
   dilate(base, strain, stiffness, is_normal ? -compaction : 0);
   const float radial = LESSER(sqrtf(GREATER(fmaf(-along, along, 1), 0.0F)) / across, 1.0F);
-  relax_shear(strain, shearing, stiffness, 1 - (is_normal ? 1 / fmaf(trial.shear, multiplier, 1) : radial));
+  const float flow = relax_shear(strain, shearing, stiffness,
+                                 1 - (is_normal ? 1 / fmaf(trial.shear, multiplier, 1) : radial));
+  if (stiffness < 1 && pressure > CLAY_LEAST_PRESSURE * radius)
+    follow_swelling_line(base, point, pressure);
+  undo_overpacking(strain, stiffness, is_closed ? 1.7320508F * point.around.overpacking * flow : 0);
 }
 
 #ifndef __CUDACC__
@@ -126,6 +147,7 @@ static inline MaterialTraits cam_clay_traits(const CamClaySpec *spec, double she
 static inline void cam_clay_convert(const CamClaySpec *spec, const Elasticity *elastic, MaterialUnits units,
                                     MaterialBase *base, CamClay *constants) {
   convert_soil(elastic, spec->tensile_strength, base);
+  base->rebounds = true;
   *constants =
       (CamClay){.radius = (float)((spec->preconsolidation + spec->tensile_strength) / 2 * units.per_pascal),
                 .ratio = (float)stress_ratio_of(spec->critical_friction_angle),

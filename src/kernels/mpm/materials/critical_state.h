@@ -104,7 +104,7 @@ INLINE void shear_sand(const MaterialBase *base, const CriticalState *constants,
   const float plastic = fmaf(rise, pressure, GREATER(confining, -0.5F * elastic));
   const float flow = LESSER(GREATER(excess, 0.0F) / (elastic + plastic), deviator / elastic);
   dilate(base, strain, sand.stiffness, swelling * flow);
-  strain->volume -= sand.stiffness * loosening * flow;
+  undo_overpacking(strain, sand.stiffness, loosening * flow);
   point.state[SAND_SHEAR] += pace * flow;
   const float harder = hardening * point.state[SAND_SHEAR];
   const float band = dilatancy > 0 ? fmaf(pace, dilatancy, -swelling) * flow : 0;

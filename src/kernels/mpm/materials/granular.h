@@ -146,8 +146,7 @@ typedef struct {
   GRANULAR_KEYS(DECLARE_KEY)
 } GranularSpec;
 
-/* A soil that can stretch by this volume strain holds together as a paste does, so its packing does not
- * drift. */
+/* A soil that can stretch by this volume strain holds together as a paste does, and opens no gaps. */
 #define STRETCH_OF_CLAY 0.005F
 
 static inline bool has_inertia(const GranularSpec *spec) { return spec->grain_diameter > 0; }
@@ -195,7 +194,7 @@ static inline void granular_convert(const GranularSpec *spec, const Elasticity *
   base->apex =
       strength > 0 ? (float)LESSER(0.9999 * strength / (friction.sine * bulk_modulus(elastic)), 1e30) : 0;
   base->swells = can_swell(spec);
-  base->corrects_volume = base->apex < STRETCH_OF_CLAY;
+  base->opens_gaps = base->apex < STRETCH_OF_CLAY;
   base->is_rounded = spec->yield_surface == MATSUOKA_NAKAI;
   double gain = base->is_rounded ? gain_in_simple_shear(friction.sine) : 1;
   constants->friction = (float)(gain * friction.sine);

@@ -28,6 +28,24 @@ typedef struct {
 /* Stiffness-proportional damping: extrapolates a stress by `steps` steps of its last change. */
 INLINE float damped(float now, float before, float steps) { return fmaf(now - before, steps, now); }
 
+/* A material that opens no gaps undoes both errors of its packing as it shears. So its levels 1 to 4 stand
+ * for 1, 2, 4 and 7 of another's, and those above for -1, -2 and -4. */
+enum { DENSE_LEVELS = 4 };
+INLINE float signed_overpacking(float overpacking) {
+  const float level = overpacking * (1 / OVERPACKING_DILATANCY);
+  const bool is_loose = level > DENSE_LEVELS + 0.5F;
+  const float rank = is_loose ? level - DENSE_LEVELS : level;
+  const float size = level > 0 ? OVERPACKING_DILATANCY * fmaf(0.5F * rank, rank - 1, 1) : 0;
+  return is_loose ? -size : size;
+}
+
+/* In a material that rebounds, this level stands for -3. */
+enum { LOOSE_LEVEL = 7 };
+INLINE float overpacking_with_rebound(float overpacking) {
+  return overpacking > (LOOSE_LEVEL - 0.5F) * OVERPACKING_DILATANCY ? -3 * OVERPACKING_DILATANCY
+                                                                    : overpacking;
+}
+
 #define DISPATCH_YIELD(name, Name, KEYS, words)                                      \
   if (((words) == 0 || around.pass == STATEFUL_PASS) && base->model == MODEL_##name) \
     name##_yield(base, &material->own.name, point);
@@ -38,6 +56,9 @@ INLINE Stress update_stress(const Material *material, Strain *strain, MaterialSt
                             const float gradient[3][3], Neighbourhood around) {
   const MaterialBase *base = &material->base;
   const Strain start = *strain;
+  const bool repacks = around.pass != PLAIN_PASS && !base->opens_gaps;
+  const float repacking = repacks ? signed_overpacking(around.overpacking) : 0;
+  around.overpacking = repacks ? 0 : around.overpacking;
   Stress before = stress_of(base, strain);
   float trace = gradient[0][0] + gradient[1][1] + gradient[2][2];
   float closing = strain->volume > base->apex ? LESSER(trace, 0.0F) : 0;
@@ -46,7 +67,12 @@ INLINE Stress update_stress(const Material *material, Strain *strain, MaterialSt
                        : strain->volume + fmaf(around.overpacking, closing, trace);
   TrialPoint point = {strain, state->words, gradient, trace * (1.0F / 3), around, &start};
   strain->shear = jaumann_update(strain->shear, gradient, point.third_of_trace);
+  if (around.pass == STATEFUL_PASS && base->rebounds)
+    point.around.overpacking = overpacking_with_rebound(around.overpacking);
   MATERIALS(DISPATCH_YIELD)
+  if (repacks) /* 1.732 makes it the shear strain of simple shear */
+    strain->volume =
+        fmaf(-1.7320508F * repacking, strain->plastic_strain - start.plastic_strain, strain->volume);
   Stress now = stress_of(base, strain);
   float steps = base->damping;
   Stress acting = {

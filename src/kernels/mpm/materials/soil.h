@@ -31,6 +31,13 @@ INLINE void dilate(const MaterialBase *base, Strain *strain, float stiffness, fl
   flow_volume(strain, strain->volume - volume_after(base, strain->volume, stiffness, -change));
 }
 
+/* Compresses a grain by a true strain that the grid has not seen, so that it spreads and keeps its void
+ * ratio. */
+INLINE void undo_overpacking(Strain *strain, float stiffness, float change) {
+  strain->volume = fmaf(-stiffness, change, strain->volume);
+  strain->plastic_volume = fmaf(stiffness - 1, change, strain->plastic_volume);
+}
+
 /* Takes the elastic predictor again, at that share of the moduli. */
 INLINE void soften_predictor(const MaterialBase *base, TrialPoint point, float stiffness) {
   Strain *strain = point.strain;
@@ -137,6 +144,6 @@ static inline double softening_rate(double shear_band, MaterialUnits units) {
 static inline void convert_soil(const Elasticity *elastic, double tension, MaterialBase *base) {
   base->apex = (float)(tension / bulk_modulus(elastic));
   base->swells = true;
-  base->corrects_volume = true;
+  base->opens_gaps = true;
 }
 #endif

@@ -9,15 +9,17 @@
 typedef struct {
   alignas(16) int32_t model; /* a MaterialModel */
   float mass;
-  float shear, bulk;    /* moduli */
-  float damping;        /* in steps: stiffness-proportional, on the elastic strain alone */
-  float apex;           /* the volume strain at which grains separate; infinite if they never do */
-  float compliance;     /* for B-bar, a whole number in proportion to 1 / bulk; 0 without B-bar */
-  bool swells;          /* whether it dilates or compacts */
-  bool corrects_volume; /* whether its volume is corrected; see packing.h */
-  bool eases;           /* whether its sparse grains are softer; see easing.h */
-  bool is_elastic;      /* whether it never flows */
-  bool is_rounded;      /* whether its cone is Matsuoka and Nakai's */
+  float shear, bulk; /* moduli */
+  float damping;     /* in steps: stiffness-proportional, on the elastic strain alone */
+  float apex;        /* the volume strain at which grains separate; infinite if they never do */
+  float compliance;  /* for B-bar, a whole number in proportion to 1 / bulk; 0 without B-bar */
+  float fineness;    /* the usual spacing of grains, over theirs: a cross section is so much larger */
+  bool swells;       /* whether it dilates or compacts */
+  bool opens_gaps;   /* whether grains that lie loosely get a gap, or else contract; see packing.h */
+  bool rebounds;     /* whether unloading swells it so much that a loaded grain contracts all the same */
+  bool eases;        /* whether its sparse grains are softer; see easing.h */
+  bool is_elastic;   /* whether it never flows */
+  bool is_rounded;   /* whether its cone is Matsuoka and Nakai's */
   /* Under these volume strains, it may soon need a higher modulus than twice the step allows, and does need
    * one than the step allows; see pace.h. */
   float calm_volume, stiffening_volume;
@@ -120,6 +122,8 @@ INLINE Stress stress_of(const MaterialBase *base, const Strain *strain) {
 /* The fused pass is compiled three times, so that no world pays in registers for code that it does not need.
  * Each has the code of those before it. */
 typedef enum { PLAIN_PASS, VISCOUS_PASS, STATEFUL_PASS } FusedPass;
+
+#define OVERPACKING_DILATANCY 0.1F /* for each level of overpacking */
 
 /* The constitutive update's inputs that do not come from the grain itself. */
 typedef struct {

@@ -1,0 +1,68 @@
+"""Matter that flows for long keeps its volume, as the places of its grains give it."""
+
+import numpy as np
+import pytest
+from harness import GRAVITY, VOXEL
+from scipy.spatial import KDTree
+
+WIDTH, DEPTH, THICKNESS = 0.07, 0.06, 2 * VOXEL
+ELASTIC = {"density": 1600, "youngs_modulus": 5e4, "poisson_ratio": 0.45}
+THIN_PASTE = ELASTIC | {"model": "paste", "yield_stress": 1, "viscosity": 0.01}
+CLAY = {"preset": "soft_clay", "preconsolidation": 3000, "youngs_modulus": 2e5, "tensile_strength": 300}
+
+
+def tank(material, duration, **bodies):
+    """In plane strain."""
+    walls = {
+        "ground": {"shape": "plane"},
+        "left": {"shape": "plane", "position": [-WIDTH / 2, 0, 0], "rotation": [0, 90, 0]},
+        "right": {"shape": "plane", "position": [WIDTH / 2, 0, 0], "rotation": [0, -90, 0]},
+    }
+    bed = {"material": "m", "shape": "box", "size": [WIDTH, THICKNESS, DEPTH], "position": [0, 0, DEPTH / 2]}
+    return {
+        "duration": duration,
+        "sample_period": duration / 4,
+        "grid": {"voxel": VOXEL, "periodic": ["y"]},
+        "frames": {},
+        "materials": {"m": material},
+        "fills": {"bed": bed},
+        "bodies": walls | bodies,
+    }
+
+
+def covered_area(points):
+    """Of all that lies within 2 mm of a grain, seen along y."""
+    seen = points[:, [0, 2]]
+    axes = [
+        np.arange(low - 0.003, high + 0.003, 5e-4) for low, high in zip(seen.min(0), seen.max(0), strict=True)
+    ]
+    probes = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
+    return np.count_nonzero(KDTree(seen).query(probes)[0] < 0.002) * 5e-4**2
+
+
+@pytest.mark.parametrize(
+    "material, least",
+    [
+        (ELASTIC | {"model": "paste", "yield_stress": 100, "viscosity": 1}, 0.97),
+        (ELASTIC | {"model": "granular", "friction_angle": 1, "cohesion": 100}, 0.97),
+        (CLAY, 0.93),  # the paddle presses it past its preconsolidation
+    ],
+    ids=["paste", "granular", "cam_clay"],
+)
+def test_stirring_keeps_the_volume(sandlot, material, least):
+    rod = {"shape": "cylinder", "radius": 0.0075, "length": THICKNESS, "rotation": [90, 0, 0]}
+    paddle = {"shape": "parts", "parts": [rod | {"position": [0.015, 0, 0]}], "position": [0, 0, DEPTH / 2]}
+    results = sandlot.run(tank(material, 1.5, paddle=paddle | {"drive": [{"spin": [0, 720, 0]}]}))
+    results.assert_clean()
+    first, *_, last = results["frames/fills/bed/position"][0]
+    assert least < covered_area(last) / covered_area(first) < 1.03
+    assert least < results["fills/bed/volume"][0, -1] / results["fills/bed/volume"][0, 0] < 1.03
+
+
+def test_a_thin_paste_keeps_its_level(sandlot):
+    results = sandlot.run(tank(THIN_PASTE, 2))
+    results.assert_clean()
+    assert 2 * results["fills/bed/centroid"][0, -1, 2] == pytest.approx(DEPTH, rel=0.03)
+    assert -results["contacts/left/bed/force"][0, -1, 0] == pytest.approx(
+        1600 * GRAVITY * DEPTH**2 / 2 * THICKNESS, rel=0.06
+    )
