@@ -168,6 +168,28 @@ def test_a_settled_bed_starts_under_its_own_weight(sandlot):
     assert results["bodies/ball/sinkage"][0, 0] == pytest.approx(top - 0.045, abs=5e-6)
 
 
+@pytest.mark.parametrize("depth", [0.08, 0.16])
+def test_a_settled_column_hangs_on_its_walls_as_janssen_says(sandlot, depth):
+    """Between two walls. A sudden weight would overshoot, and the rebound would take the load off them."""
+    width, friction, poisson = 0.03, 0.4, 0.35
+    wall = {"shape": "plane", "friction": friction}
+    bodies = {
+        "ground": {"shape": "plane", "friction": 0},
+        "left": wall | {"position": [-width / 2, 0, 0], "rotation": [0, 90, 0]},
+        "right": wall | {"position": [width / 2, 0, 0], "rotation": [0, -90, 0]},
+    }
+    changes = {
+        "grid.periodic": ["y"],
+        "fills.bed.size": [width, 0.01, depth],
+        "fills.bed.position.2": depth / 2,
+    }
+    changes |= {"materials.sand.poisson_ratio": poisson, "materials.sand.youngs_modulus": 5e5}
+    results = sandlot.run(changed(SMALL, changes, bodies=bodies, settle=0.3, duration=0.02))
+    depths = depth * 2 * friction * poisson / (1 - poisson) / width
+    share = -results["contacts/ground/bed/force"][0, -1, 2] / (GRAVITY * results["fills/bed/mass"][0, 0])
+    assert share == pytest.approx((1 - math.exp(-depths)) / depths, rel=0.08)
+
+
 def test_jitter_follows_the_seed_and_keeps_grains_out_of_bodies(cpu):
     cases = [{}, {"fills.bed.jitter": 1}, {"fills.bed.jitter": 1, "seed": 1}, {"fills.bed.jitter": 1}]
     results = cpu.run(changed(SMALL, frames={"worlds": "all"}, sweep={"cases": cases}, duration=0.01))

@@ -94,6 +94,14 @@ def test_a_bed_falls_when_its_floor_goes(sandlot):
     assert drop == pytest.approx(GRAVITY * 0.05**2 / 2, rel=0.05)
 
 
+@pytest.mark.parametrize("gravity, speed", [(0.001, 0), (0, 1e-4)], ids=["falling", "drifting"])
+def test_slow_flight_does_not_fall_asleep(sandlot, gravity, speed):
+    changes = {"fills.bed.size.0": 0.01, "fills.bed.velocity": [0, 0, -speed]}
+    results = sandlot.run(changed(TROUGH, changes, bodies=None, gravity=gravity, settle=None))
+    drop = results["fills/bed/centroid"][0, 0, 2] - results["fills/bed/centroid"][0, -1, 2]
+    assert drop == pytest.approx(speed * 0.2 + gravity * 0.2**2 / 2, rel=0.02)
+
+
 def test_grains_that_land_on_a_sleeping_bed_add_their_weight(sandlot):
     lump = {
         "material": "sand",

@@ -8,6 +8,17 @@ INLINE float settling_drag(Mpm mpm) {
   return mpm.coupling.state->step < 0 ? 20.0F / (float)GREATER(mpm.coupling.model->settle_steps, 200) : 0;
 }
 
+/* The share of gravity that acts. It rises smoothly over the first third of the settling, since a sudden
+ * weight would overshoot, and friction and plastic strain would keep that. Saved grains bear theirs already.
+ */
+INLINE float gravity_share(Mpm mpm) {
+  const int steps = mpm.coupling.model->settle_steps;
+  if (mpm.coupling.state->step >= 0 || mpm.model->has_saved)
+    return 1;
+  const float time = LESSER(3 * (float)(steps + mpm.coupling.state->step + 1) / (float)steps, 1.0F);
+  return time * time * fmaf(-2, time, 3);
+}
+
 INLINE float velocity_change(float velocity, float force, float inverse_mass, float gravity, float drag,
                              float rounding) {
   return fmaf(force, inverse_mass, gravity) + fmaf(-drag, velocity, rounding);
@@ -20,7 +31,7 @@ INLINE void update_grid(Mpm mpm, int item, const void *shared) {
   const int index = active_tile(mpm, item);
   const CouplingModel *model = mpm.coupling.model;
   const float inverse_scale = 1 / mpm.state->force_scale;
-  const float gravity[3] = {model->gravity[0], model->gravity[1], model->gravity[2]};
+  const Triple gravity = triple_scale(gravity_share(mpm), triple_of(model->gravity));
   const float drag = settling_drag(mpm);
   const bool opens_window = mpm.coupling.state->step == mpm.state->window_start;
   Node *nodes = &mpm.state->nodes[(size_t)index * TILE_NODES];
@@ -47,7 +58,7 @@ INLINE void update_grid(Mpm mpm, int item, const void *shared) {
       int at = axis * TILE_NODES + n;
       float force = sums64 ? (float)take_sum(forces[axis], sums64, at) : (float)forces[axis];
       float before = node.velocity[axis];
-      float change = velocity_change(before, force * inverse_scale, node.inverse_mass, gravity[axis], drag,
+      float change = velocity_change(before, force * inverse_scale, node.inverse_mass, gravity.at[axis], drag,
                                      rounding[axis]);
       change = node.inverse_mass == 0 ? 0 : change;
       node.velocity[axis] = before + change;

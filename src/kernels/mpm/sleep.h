@@ -10,11 +10,15 @@
 
 #define STIRRING_MOVE 0.002         /* voxels, as the mean of a tile's grains */
 #define STIRRING_STRESS 0.1         /* of their stress, plus that under a voxel of them */
-#define LEAST_STIRRING_STRAIN 1e-7F /* takes that voxel's place without gravity */
+#define LEAST_STIRRING_STRAIN 1e-7F /* takes that voxel's place in weak gravity */
 #define POSITION_GAUGE_SCALE 0x1p20
 #define STRAIN_GAUGE_SCALE 0x1p36F
 
 enum { WINDOWS_TO_SLEEP = 2 }; /* of the longest */
+
+/* A tile must also be quiet for as long as this share of gravity would take to stir it, or short steps would
+ * stop a fall. So nothing sleeps without gravity. */
+#define LEAST_IMBALANCE 0.002
 
 INLINE bool may_move(Coupling coupling, int part) {
   const Body *body = &coupling.model->bodies[coupling.model->parts[part].body];
@@ -123,7 +127,9 @@ INLINE void lull_tile(Mpm mpm, int index, const void *shared) {
   Tile *tile = &next_layout(mpm)->tiles[index];
   TileRest *rest = &next_layout(mpm)->rests[index];
   const int quiet_steps = mpm.scratch->hash_entries[tile->hash_entry].is_stirred ? 0 : rest->quiet_steps;
-  const bool sleeps = quiet_steps >= WINDOWS_TO_SLEEP * mpm.model->window_limit;
+  const bool sleeps =
+      quiet_steps >= WINDOWS_TO_SLEEP * mpm.model->window_limit &&
+      LEAST_IMBALANCE / 2 * mpm.coupling.model->gravity_size * quiet_steps * quiet_steps >= STIRRING_MOVE;
   team_sync();
   if (team_rank() == 0) {
     rest->quiet_steps = quiet_steps;

@@ -6,7 +6,8 @@
 #include "kernels/mpm/simd/simd.h"
 
 typedef struct {
-  float inverse_scale, drag, gravity[3];
+  float inverse_scale, drag;
+  Triple gravity;
   uint32_t kept_mass; /* a mask for the sums' mass channel: 0 in a window's first step, to clear it */
 } GridConstants;
 
@@ -17,8 +18,8 @@ INLINE void accelerate_lane(Row nodes[4], Word *sums, const GridConstants *const
     float force = (float)(int32_t)sums[axis * TILE_NODES + lane] * constants->inverse_scale;
     float before = nodes[axis][lane];
     put_if(nodes[axis], lane,
-           before +
-               velocity_change(before, force, nodes[3][lane], constants->gravity[axis], constants->drag, 0),
+           before + velocity_change(before, force, nodes[3][lane], constants->gravity.at[axis],
+                                    constants->drag, 0),
            has_mass);
     sums[axis * TILE_NODES + lane] = 0;
   }
@@ -32,11 +33,9 @@ static void update_grid_simd(Mpm mpm, int item, TileLock *locks) {
     update_grid(mpm, item, NULL);
     return;
   }
-  const GridConstants constants = {
-      1 / mpm.state->force_scale,
-      settling_drag(mpm),
-      {mpm.coupling.model->gravity[0], mpm.coupling.model->gravity[1], mpm.coupling.model->gravity[2]},
-      mpm.coupling.state->step == mpm.state->window_start ? 0 : ~0U};
+  const GridConstants constants = {1 / mpm.state->force_scale, settling_drag(mpm),
+                                   triple_scale(gravity_share(mpm), triple_of(mpm.coupling.model->gravity)),
+                                   mpm.coupling.state->step == mpm.state->window_start ? 0 : ~0U};
   const uint32_t filled = current_layout(mpm)->tiles[index].rows;
   Node *nodes = &mpm.state->nodes[(size_t)index * TILE_NODES];
   Word *sums = (Word *)mpm.scratch->node_sums + (size_t)index * 4 * TILE_NODES;
