@@ -121,6 +121,53 @@ def test_g3_a_blob_shares_its_momentum_with_a_sheet_of_any_weight(sandlot):
     assert results["cloths/sheet/momentum"][2, -1, 2] < 0.5 * total[2, 0, 2]
 
 
+def test_g3_holds_for_grains_that_touch_the_cloth_from_the_start(sandlot):
+    changes = {"fills.blob.position.2": 0.0085, "fills.blob.velocity": [0, 0, -1]}
+    results = sandlot.run(changed(BLOB, changes, duration=0.004, sample_period=0.001))
+    total = (results["fills/blob/momentum"] + results["cloths/sheet/momentum"])[0, :, 2]
+    assert total == pytest.approx(total[0], rel=1e-3)
+
+
+@pytest.mark.parametrize("spacing", [0.004, 0.008])
+def test_sand_that_lands_on_light_cloth_gains_no_energy(sandlot, spacing):
+    sheet = {"preset": "silk", "vertices": [round(0.04 / spacing) + 1] * 2, "spacing": spacing}
+    cloths = {
+        f"layer{n}": sheet | {"position": [0, 0, 0.006 + 0.003 * n], "rotation": [0, 0, 20 * n]}
+        for n in range(2)
+    }
+    changes = {
+        "fills.blob.position.2": 0.018,
+        "fills.blob.velocity": [0, 0, -1],
+        "materials.sand.youngs_modulus": 1e6,
+    }
+    job = changed(BLOB, changes, cloths=cloths, bodies={"ground": {"shape": "plane"}}, gravity=GRAVITY)
+    results = sandlot.run(changed(job, duration=0.04, sample_period=0.001))
+    results.assert_clean()
+    owners = ["fills/blob", *(f"cloths/{name}" for name in cloths)]
+    energy = sum(
+        results[f"{owner}/kinetic_energy"][0] + weight(results, owner) * results[f"{owner}/centroid"][0, :, 2]
+        for owner in owners
+    )
+    assert energy.max() < 1.005 * energy[0]
+    assert energy[-1] < 0.4 * energy[0]
+
+
+def test_a_body_behind_a_thin_cloth_gets_its_load_through_the_cloth(sandlot):
+    liner = {"preset": "silk", "vertices": [7, 7], "spacing": 0.012, "radius": 1e-6, "position": [0, 0, 1e-6]}
+    job = changed(
+        SLIDE,
+        {"fills.bed": block([0.04, 0.02, 0.06], [0, 0, 0.030002]), "materials.sand.cohesion": 1000},
+        cloths={"liner": liner | {"friction": 0.05, "pins": [EVERYWHERE]}},
+        bodies={"ground": {"shape": "plane", "friction": 1}},
+        settle=None,
+        duration=0.04,
+    )
+    results = sandlot.run(job)
+    results.assert_clean()
+    assert results["fills/bed/slide"][0, -1] == pytest.approx(block_value(15, 0.05, 0.04), rel=0.03)
+    assert results["contacts/ground/bed/load"][0, -1] < 0.01 * weight(results, "fills/bed")
+
+
 @pytest.mark.parametrize("layers", [1, 2])
 def test_no_load_passes_a_pinned_cloth_through_the_grid(sandlot, layers):
     """A blob hits thin cloth, with a blob at rest just behind it. The sweep moves the cloth between nodes."""
@@ -136,8 +183,10 @@ def test_no_load_passes_a_pinned_cloth_through_the_grid(sandlot, layers):
     assert np.abs(results["fills/behind/momentum"]).max() < 1e-4 * momentum.max()
 
 
-def test_a_fill_gives_way_to_a_cloth(sandlot):
+@pytest.mark.parametrize("jitter", [0, 1])
+def test_a_fill_gives_way_to_a_cloth(sandlot, jitter):
     tilted = {
+        "fills.blob.jitter": jitter,
         "cloths.sheet.rotation": [20, 30, 0],
         "cloths.sheet.position": [0, 0, 0.012],
         "fills.blob.velocity": None,
@@ -145,6 +194,15 @@ def test_a_fill_gives_way_to_a_cloth(sandlot):
     results = sandlot.run(changed(BLOB, tilted))
     results.assert_clean()
     assert results["fills/blob/kinetic_energy"].max() < 1e-9
+
+
+def test_grains_that_enter_in_a_cloth_fail_their_world(sandlot):
+    """The cloth takes that step again, and they must not enter twice."""
+    changes = {"fills.blob.from": 0.008, "fills.blob.velocity": None, "fills.blob.position.2": 0}
+    results = sandlot.run(changed(BLOB, changes), codes=(1,))
+    assert results["worlds/status"][0] == SUNK
+    assert results["fills/blob/count"].max() <= results["worlds/grains"][0]
+    assert "enter where it is" in sandlot.call("check", results.path).stdout
 
 
 def test_grains_that_are_forced_through_a_cloth_fail_their_world(sandlot):

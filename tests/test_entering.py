@@ -104,6 +104,17 @@ def test_grains_that_enter_among_others_or_in_a_body_fail_their_world(sandlot):
     assert results["fills/late/count"][2, -1] == 72  # it gives way to the ground, which is fixed
 
 
+@pytest.mark.parametrize("count", [4, 8, 27])
+def test_a_fill_that_enters_within_a_bed_fails_its_world_wherever_it_lies(sandlot, count):
+    late = {**BLOCK, "from": 0.01, "position": [0, 0, 0.005]}
+    job = changed(
+        SMALL,
+        {"fills.late": late, "grid.grains_per_voxel": count, "bodies.blade": None},
+        sweep={"product": {"fills.late.position.0": [0, 0.00125, 0.0025, 0.00375]}},
+    )
+    assert (sandlot.run(job, codes=(1,))["worlds/status"] == DIVERGED).all()
+
+
 def test_a_heap_that_reaches_the_mouth_fails_its_world(sandlot):
     job = changed(POURED, {"fills.bed.position.2": 0.02, "fills.bed.pour.until": None})
     results = sandlot.run(job, codes=(1,))

@@ -159,7 +159,8 @@ static Status place_cloth(const Scene *scene, int c, Pool *pool, FillSetup *fill
   const Pose pose = pose_of(grid_point(scene, spec->position), quat_of_angles(spec->rotation));
   PlacedShapes *list = &fill->bodies;
   list->items = pool_extend(pool, list->items, (size_t)list->count, sizeof *list->items);
-  list->items[list->count++] = (PlacedShape){part, frame_of(relative_pose(fill->pose, pose)), NULL, voxel};
+  list->items[list->count++] = fill->cloths.items[fill->cloths.count++] =
+      (PlacedShape){part, frame_of(relative_pose(fill->pose, pose)), NULL, voxel};
   return OK;
 }
 
@@ -176,6 +177,7 @@ Status plan_free_space(Scene *scene, int f, Pool *pool, Error *error) {
     if (gives_way_to(scene, f, b))
       place_images(scene, &scene->bodies[b], pool, fill);
   }
+  fill->cloths = (PlacedShapes){POOL_NEW(pool, PlacedShape, scene->spec->cloths.count), 0};
   for (int c = 0; c < scene->spec->cloths.count && !enters_later(&scene->spec->fills.items[f]); c++)
     TRY(place_cloth(scene, c, pool, fill, error));
   fill->room = solid_bounds(fill->solid, identity_pose());

@@ -9,7 +9,8 @@
 #include "model/stages.h"
 #include "model/strata.h"
 
-/* Whether a grain there overlaps no body that is present at the start, or that its fill gives way to. */
+/* Whether a grain there overlaps no cloth, and no body that is present at the start or that its fill gives
+ * way to. */
 static bool is_clear_of_bodies(const Scene *scene, int f, Vec3 position) {
   for (int b = 0; b < scene->world.coupling.model.body_count; b++) {
     const BodySetup *body = &scene->bodies[b];
@@ -17,6 +18,11 @@ static bool is_clear_of_bodies(const Scene *scene, int f, Vec3 position) {
         solid_distance(body->solid, pose_apply_inverse(body->pose, position), 1) < GRAIN_RADIUS)
       return false;
   }
+  const FillSetup *fill = &scene->fills[f];
+  for (int c = 0; c < fill->cloths.count; c++)
+    if (nearest_on_placed(&fill->cloths.items[c], pose_apply_inverse(fill->pose, position), 1).distance <
+        GRAIN_RADIUS)
+      return false;
   return true;
 }
 

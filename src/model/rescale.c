@@ -57,9 +57,13 @@ static void scale_grain_contacts(Mpm mpm, double ratio) {
     history->excess *= (float)ratio;
   }
   for (size_t t = 0; t < cloth_touch_count(mpm); t++) {
-    scale_floats(mpm.state->cloth_touches[t].spring, 3, ratio * ratio);
-    scale_floats(mpm.state->cloth_touches[t].roll, 3, ratio * ratio);
-    scale_floats(&mpm.state->cloth_touches[t].arrears, 1, ratio);
+    ClothTouch *touch = &mpm.state->cloth_touches[t];
+    scale_floats(touch->spring, 3, ratio * ratio);
+    scale_floats(touch->roll, 3, ratio * ratio);
+    scale_floats(&touch->arrears, 1, ratio);
+    const float whole = touch->overlap + touch->slack;
+    touch->overlap = fminf((float)(ratio * ratio) * touch->overlap, whole);
+    touch->slack = whole - touch->overlap;
   }
   const int step = mpm.coupling.state->step;
   const size_t points = (size_t)mpm.model->records_contacts * mpm.model->grain_count * GRAIN_CONTACT_POINTS;

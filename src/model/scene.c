@@ -34,7 +34,7 @@ static void plan_contacts(Scene *scene) {
   const CouplingModel *coupling = &scene->world.coupling.model;
   MpmModel *mpm = &scene->world.mpm.model;
   mpm->records_contacts = scene->sampling.with_contacts && scene->sampling.samples_per_frame;
-  bool is_special = mpm->records_contacts || coupling->is_periodic;
+  bool is_special = mpm->records_contacts || coupling->is_periodic || scene->spec->cloths.count;
   for (int b = 0; b < coupling->body_count; b++) {
     coupling->bodies[b].adhesion = (float)(scene->spec->bodies.items[b].adhesion / stress_unit(scene->units));
     is_special |= coupling->bodies[b].adhesion > 0;

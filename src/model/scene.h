@@ -54,6 +54,7 @@ typedef struct {
   Pose pose;
   Bounds room; /* in its own frame: a box around its free space, which its lattice spans */
   PlacedShapes own, earlier, bodies; /* that bound that space; a box needs none of its own */
+  PlacedShapes cloths;               /* those of the bodies that are cloths, however distant */
   double spacing;                    /* of its sites, before they are fitted to it */
   Vec3 cell;                         /* the sides of the lattice's cells */
   int sites[3];                      /* how many along each axis */

@@ -8,9 +8,11 @@
 /* Voxels: a step that takes a vertex further is taken again in two, lest it pass a grain. */
 #define FURTHEST_AMONG_GRAINS 0.2
 
+/* They act for the whole of the first step, as they do on the grains. */
 INLINE void take_grain_loads(Vbd vbd) {
   TEAM_FOR (v, vbd.model->vertex_count)
-    vbd.scratch->grain_springs[v] = take_grain_load(&vbd.coupling.scratch->grain_loads[v]);
+    vbd.scratch->grain_springs[v] =
+        take_grain_load(&vbd.coupling.scratch->grain_loads[v], inertia_factor(vbd));
 }
 
 /* How far a vertex is from where its velocity would take it. */

@@ -12,10 +12,6 @@ INLINE int solved_links(Vbd vbd) { return vbd.coupling.state->step < 0 ? 0 : vbd
 INLINE int solved_dofs(Vbd vbd) { return vbd.coupling.state->step < 0 ? 0 : vbd.coupling.model->dof_count; }
 INLINE int unknown_count(Vbd vbd) { return vbd.model->vertex_count + solved_dofs(vbd); }
 
-/* Scales the inertia. The first step lets forces act for half as long, which makes a steady acceleration
- * exact. */
-INLINE double inertia_factor(Vbd vbd) { return vbd.coupling.state->step == 0 ? 2 : 1; }
-
 /* Sets each link's `displacement` from the DOFs' entries of `dx`. */
 INLINE void set_link_displacements(Vbd vbd, const Vec3 *dx) {
   const Coupling coupling = vbd.coupling;

@@ -26,7 +26,7 @@ INLINE double hardened_overlap(const ClothSpring *spring) {
 }
 
 /* A search finds each plane anew, and a jump in it must not kick the cloth. So a spring starts with the force
- * that it had, and its plane moves into place through the step. */
+ * that it had, and its plane moves into place through the step; among grains, slowly. */
 INLINE ClothSpring spring_of(Vbd vbd, const ClothContact *contact, double substep) {
   ClothSpring spring = {{0, 0, 0, 0}, {0, 0, 0, 0}, contact->normal, contact->anchor};
   double mobility = 0;
@@ -52,7 +52,10 @@ INLINE ClothSpring spring_of(Vbd vbd, const ClothContact *contact, double subste
       contact->normal_force > 0 ? contact->normal_force / spring.stiffness : LESSER(overlap, 0.0);
   spring.overlap = kept - GREATER(kept - spring.soft_overlap, 0.0) * (HARDENING / (1 + HARDENING));
   spring.jump = overlap - spring.overlap;
-  spring.velocity = add_scaled(spring.velocity, contact->normal, spring.jump);
+  spring.velocity =
+      add_scaled(spring.velocity, contact->normal,
+                 vbd.model->meets_grains && !spring.is_stop && spring.jump > 0 ? SLACK_RECOVERY * spring.jump
+                                                                               : spring.jump);
   spring.shear = contact->tangent_force;
   spring.force = add_scaled(contact->tangent_force, contact->normal, contact->normal_force);
   return spring;
@@ -157,8 +160,9 @@ INLINE SpringStrain spring_strain(Vbd vbd) {
     if (dot(spring->impulse, spring->normal) <= 0)
       continue;
     const double thickness = CONTACT_FIELD(double, current_list(vbd), c, thickness);
-    most.overlap = GREATER(most.overlap, spring->is_stop ? 0 : spring->overlap / thickness);
-    most.misfit = GREATER(most.misfit, GREATER(spring->overlap, spring->jump / 2) / thickness);
+    const double overlap = (vbd.model->meets_grains ? 2 : 1) * spring->overlap; /* to leave room for slack */
+    most.overlap = GREATER(most.overlap, spring->is_stop ? 0 : overlap / thickness);
+    most.misfit = GREATER(most.misfit, GREATER(overlap, spring->jump / 2) / thickness);
   }
   return most;
 }

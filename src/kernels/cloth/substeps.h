@@ -100,11 +100,12 @@ INLINE void load_cloth(Vbd vbd, double substep) {
   finish_loads(vbd);
 }
 
-/* The grains' springs act on a vertex's change of velocity over the step, and so as more mass. */
+/* The grains' springs act on a vertex's lead over the step, and so as a damper, which is taken implicitly. */
 INLINE Tensor inverse_loaded_mass(Vbd vbd, int vertex, double substep) {
   const ClothVertex properties = vbd.model->vertices[vertex];
   const double own = properties.mass * fma(vertex_drag(vbd, properties), substep, 1.0);
-  return tensor_inverse(add_grain_hessian(diagonal_tensor(splat(own)), vbd, vertex));
+  return tensor_inverse(
+      tensor_add_scaled(diagonal_tensor(splat(own)), vbd.scratch->grain_springs[vertex].stiffness, substep));
 }
 
 /* The forces act for the time `kick`. */
@@ -123,7 +124,10 @@ INLINE void move_vertex(Vbd vbd, int vertex, double kick, double substep) {
   const double own = kick / (properties.mass * fma(drag, substep, 1.0));
   Response response = {diagonal_tensor(splat(own)), own};
   if (vbd.model->meets_grains) {
-    force = add(force, vbd.scratch->grain_springs[vertex].force);
+    const GrainSpring *grains = &vbd.scratch->grain_springs[vertex];
+    force = add(force,
+                subtract(grains->force,
+                         tensor_apply(grains->stiffness, subtract(before, vbd.state->velocities[vertex]))));
     response.tensor = tensor_add_scaled(diagonal_tensor(splat(0)), vbd.scratch->block_inverses[vertex], kick);
   }
   Vec3 velocity = add(before, tensor_apply(response.tensor, force));

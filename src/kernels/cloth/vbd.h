@@ -326,3 +326,7 @@ INLINE ClothContact single_vertex_contact(Vbd vbd, int entry) {
   FOR_ENTRIES (entry, vbd, vertex)                                   \
     for (bool contact##_is_due = *entry % 4 == 0; contact##_is_due;) \
       for (ClothContact contact[1] = {entry_contact(vbd, *entry)}; contact##_is_due; contact##_is_due = false)
+
+/* Scales the inertia. The first step lets forces act for half as long, which makes a steady acceleration
+ * exact. */
+INLINE double inertia_factor(Vbd vbd) { return vbd.coupling.state->step == 0 ? 2 : 1; }

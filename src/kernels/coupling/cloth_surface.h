@@ -11,6 +11,11 @@
 
 #define LOAD_SCALE 0x1p40 /* of a GrainLoad's fixed point */
 
+/* A shorter step or substep stiffens the springs, and pushing out their overlaps at once would throw the
+ * grains. So the overlap that a spring's force does not account for is its slack, which loses this share in a
+ * step. */
+#define SLACK_RECOVERY (1.0F / 256)
+
 /* How many easy steps of the cloth's solver let the step be doubled. */
 enum { EASY_STEPS = 32 };
 
@@ -54,6 +59,19 @@ INLINE FacePoint nearest_on_face(Coupling coupling, int face, Vec3 position, dou
   return point;
 }
 
+/* The nearest point of cloth within `reach`, of those whose normal is opposed to `facing`, if that is
+ * not zero. */
+OUTLINE FacePoint nearest_layer(Coupling coupling, Vec3 position, Triple facing, double reach) {
+  FacePoint nearest = {-1, (float)reach, triple(0, 0, 0), triple(0, 0, 0)};
+  const Bounds box = bounds_around(position, position, nearest.gap);
+  FOR_ITEMS_IN (walk, face_tree(coupling), box) {
+    const FacePoint point = nearest_on_face(coupling, walk.at, position, 0);
+    if (point.gap < nearest.gap && triple_dot(point.normal, facing) <= -0.5F * triple_dot(facing, facing))
+      nearest = point;
+  }
+  return nearest;
+}
+
 /* Adds a share of one contact's springs to a vertex. */
 INLINE void add_grain_load(GrainLoad *load, double share, Vec3 force, Tensor k) {
   const double terms[LOAD_SUMS] = {force.x, force.y, force.z, k.x.x, k.x.y, k.x.z, k.y.y, k.y.z, k.z.z};
@@ -69,12 +87,12 @@ typedef struct {
   Tensor stiffness;
 } GrainSpring;
 
-/* Also clears the sums. */
-INLINE GrainSpring take_grain_load(GrainLoad *load) {
+/* Times `factor`. It also clears the sums. */
+INLINE GrainSpring take_grain_load(GrainLoad *load, double factor) {
   double t[LOAD_SUMS];
   UNROLL
   for (int i = 0; i < LOAD_SUMS; i++) {
-    t[i] = (double)load->sums[i] * (1 / LOAD_SCALE);
+    t[i] = (double)load->sums[i] * (factor / LOAD_SCALE);
     load->sums[i] = 0;
   }
   GrainSpring spring = {vec3(t[0], t[1], t[2]),

@@ -4,6 +4,7 @@
  * fill's velocity. */
 #pragma once
 
+#include "kernels/coupling/cloth_surface.h"
 #include "kernels/mpm/broad_phase.h"
 #include "kernels/mpm/findings.h"
 
@@ -56,10 +57,10 @@ INLINE ArrivalRange arrivals_between(Mpm mpm, ArrivalKey from, ArrivalKey to) {
   return range;
 }
 
-/* Those that enter in this remap. */
+/* Those that enter in this remap. A step that cloth gives up has a second one, in which none do. */
 INLINE ArrivalRange arrivals_due(Mpm mpm) {
-  const ArrivalKey now = {mpm.coupling.state->step, 0, 0};
-  const ArrivalKey next = {now.step + 1, 0, 0};
+  const ArrivalKey next = {mpm.coupling.state->step + 1, 0, 0};
+  const ArrivalKey now = {next.step - (mpm.coupling.state->step == mpm.state->next_arrival), 0, 0};
   return arrivals_between(mpm, now, next);
 }
 
@@ -115,6 +116,29 @@ INLINE void check_arrival(Mpm mpm, const PartCandidates *list, int fill, Vec3 po
   }
 }
 
+/* The same for cloth, which counts as a body past the last. */
+INLINE void check_arrival_at_cloth(Mpm mpm, int fill, Vec3 position) {
+  const Coupling coupling = mpm.coupling;
+  const FacePoint point = nearest_layer(coupling, position, triple(0, 0, 0), GRAIN_RADIUS - ARRIVAL_OVERLAP);
+  if (point.face >= 0)
+    note_finding(&mpm.scratch->deepest_intrusion, float_bits((float)GRAIN_RADIUS - point.gap),
+                 coupling.model->body_count + coupling.model->faces[point.face].cloth, fill);
+}
+
+/* Whether a grain lies amid a fill that enters at every second site: its cell's three sites beside it get
+ * one. */
+INLINE bool is_amid_arrivals(Mpm mpm, ArrivalRange here, ArrivalKey key) {
+  bool is_amid = true;
+  ROLLED
+  for (int axis = 0; axis < 3 && is_amid; axis++) {
+    const ArrivalKey beside = {key.step, key.tile, key.site ^ 1U << (10 * axis + ANCHOR_BITS - 1)};
+    const Arrival *arrival = &mpm.model->arrivals[LESSER(find_arrival(mpm, here, beside), here.end - 1)];
+    is_amid =
+        (arrival->place.anchor & SITE_BITS) == beside.site && mpm.model->fills[arrival->fill].volume > 1.5F;
+  }
+  return is_amid;
+}
+
 /* Counts the grains of an old tile that lie where one is entering. */
 INLINE void count_obstructions(Mpm mpm, const Layout *old, const Tile *tile) {
   const int step = mpm.coupling.state->step;
@@ -125,12 +149,14 @@ INLINE void count_obstructions(Mpm mpm, const Layout *old, const Tile *tile) {
   const ArrivalRange here = arrivals_between(mpm, own, next);
   TEAM_FOR (i, here.first < here.end ? tile->count : 0) {
     const Address address = address_of(tile, old->places[tile->first + i]);
-    const int found = find_arrival(mpm, here, arrival_key(step, address.tile, address.place.anchor));
+    const ArrivalKey key = arrival_key(step, address.tile, address.place.anchor);
+    const int found = find_arrival(mpm, here, key);
     const Arrival *arrival = &mpm.model->arrivals[LESSER(found, here.end - 1)];
     const Address entry = arrival_address(arrival);
     const int ahead = arrival->id - old->ids[tile->first + i];
-    if (!(ahead > 0 && ahead <= arrival->leaders) &&
-        length(subtract(address_position(&address), address_position(&entry))) < ARRIVAL_SPACING)
+    if ((!(ahead > 0 && ahead <= arrival->leaders) &&
+         length(subtract(address_position(&address), address_position(&entry))) < ARRIVAL_SPACING) ||
+        (key.tile == own.tile && is_amid_arrivals(mpm, here, key)))
       atomic_add32(&mpm.state->obstructed, 1);
   }
 }
@@ -139,8 +165,7 @@ INLINE void count_obstructions(Mpm mpm, const Layout *old, const Tile *tile) {
  * thread calls it. */
 INLINE void close_arrivals(Mpm mpm) {
   const int entered = arrivals_due(mpm).end;
-  if (entered < mpm.model->arrival_count)
-    mpm.state->next_arrival = mpm.model->arrivals[entered].step;
+  mpm.state->next_arrival = entered < mpm.model->arrival_count ? mpm.model->arrivals[entered].step : 0;
   if (mpm.state->obstructed > FREE_OBSTRUCTIONS + entered / ARRIVALS_PER_OBSTRUCTION)
     atomic_max64(&mpm.coupling.state->divergence, FAULT_CROWDED);
 }

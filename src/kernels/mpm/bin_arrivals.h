@@ -21,6 +21,8 @@ INLINE void count_arrivals(Mpm mpm, int index, const void *shared) {
     if (!in_grid(mpm, position))
       continue;
     const bool near_cloth = mpm.coupling.model->skin_count && is_near_cloth(mpm.coupling, position);
+    if (near_cloth)
+      check_arrival_at_cloth(mpm, arrival->fill, position);
     Tag tag = {(uint8_t)arrival->fill, 0, 0, (uint8_t)(near_cloth ? NEXT_NEAR_WALL : 0)};
     const NearbyParts found = look_around(mpm, list, source, &address, position, &tag);
     old->tags[source] = tag;

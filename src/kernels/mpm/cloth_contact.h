@@ -47,6 +47,7 @@ INLINE void inherit_touch(ClothPress *press, const ClothTouch *touches) {
       triple_store(press->stretch, triple_of(touches[t].spring));
       triple_store(press->roll, triple_of(touches[t].roll));
       press->arrears = touches[t].arrears;
+      press->slack = (1 - SLACK_RECOVERY) * touches[t].slack;
     }
 }
 
@@ -56,8 +57,8 @@ INLINE ClothPress press_at(Mpm mpm, int grain, const FacePoint *point, const Aff
   const Coupling coupling = mpm.coupling;
   const Layout *layout = current_layout(mpm);
   const Triple normal = point->normal;
-  ClothPress press = {{0, 0, 0}, point->face, {0, 0, 0}, 0, {0, 0, 0}, 0,
-                      {0, 0, 0}, 0,           {0, 0, 0}, 0, {0, 0, 0}};
+  ClothPress press = {{0, 0, 0}, point->face, {0, 0, 0}, 0,         {0, 0, 0}, 0, {0, 0, 0},
+                      0,         {0, 0, 0},   0,         {0, 0, 0}, 0,         0};
   if (point->face < 0)
     return press;
   const ClothSkin *skin = skin_of(coupling, point->face);
@@ -77,7 +78,9 @@ INLINE ClothPress press_at(Mpm mpm, int grain, const FacePoint *point, const Aff
   const MaterialBase *base = &mpm.model->fills[layout->tags[grain].fill].material.base;
   const Strain strain = load_strain(layout, grain);
   const float stretch = normal_state(base, &strain, normal).stretch + triple_dot(shearing, normal);
-  const float overlap = fmaf((float)GRAIN_RADIUS, stretch, (float)GRAIN_RADIUS - point->gap);
+  const float whole = fmaf((float)GRAIN_RADIUS, stretch, (float)GRAIN_RADIUS - point->gap);
+  press.slack = LESSER(press.slack, GREATER(whole, 0.0F));
+  const float overlap = whole - press.slack;
   const float load = fmaf(CONTACT_STIFFNESS, overlap, -CONTACT_DAMPING * triple_dot(relative, normal));
   if (overlap <= 0 || load <= 0)
     return press;
@@ -85,6 +88,7 @@ INLINE ClothPress press_at(Mpm mpm, int grain, const FacePoint *point, const Aff
   const float limit = GREATER(fmaf(skin->friction, load, press.arrears), 0.0F);
   const float size = sqrtf(triple_dot(stuck, stuck));
   press.load = load;
+  press.overlap = overlap;
   press.grip = size < limit ? 1 : limit / (size + 1e-30F);
   triple_store(press.shear, triple_scale(press.grip, stuck));
   if (!base->is_elastic)
@@ -155,7 +159,7 @@ INLINE void check_side(Mpm mpm, const ClothTouch *before, const ClothPress *pres
 }
 
 /* Adds a loaded contact's force, as the cloth's step has left it, to the grain's, and keeps its spring. */
-INLINE void push_grain(Mpm mpm, const ClothPress *press, const Fill *fill, Vec3 position, ClothTouch *touch,
+INLINE void push_grain(Mpm mpm, ClothPress *press, const Fill *fill, Vec3 position, ClothTouch *touch,
                        Affine *force) {
   const Coupling coupling = mpm.coupling;
   const Triple normal = triple_of(press->normal);
@@ -167,6 +171,8 @@ INLINE void push_grain(Mpm mpm, const ClothPress *press, const Fill *fill, Vec3 
   const Triple lead = triple_of_vec3(sum);
   const Triple slip = along_surface(normal, lead);
   const float load = fmaf(STEP_STIFFNESS, triple_dot(lead, normal), press->load);
+  press->overlap += triple_dot(lead, normal);
+  touch->overlap = GREATER(press->overlap, 0.0F);
   const Triple shear = triple_fma(STEP_STIFFNESS * press->grip, slip, triple_of(press->shear));
   triple_store(touch->spring, press->grip < 1 ? triple_scale(-1 / CONTACT_STIFFNESS, shear)
                                               : triple_fma(-1, slip, triple_of(press->stretch)));
@@ -191,7 +197,7 @@ INLINE void push_grains(Mpm mpm, int index, const void *shared) {
   TEAM_FOR (i, tile->near_wall ? tile->near_count : 0) {
     const int grain = tile->first + i;
     const Fill *fill = &mpm.model->fills[layout->tags[grain].fill];
-    const ClothPress *presses = &mpm.scratch->cloth_presses[(size_t)CLOTH_TOUCHES * grain];
+    ClothPress *presses = &mpm.scratch->cloth_presses[(size_t)CLOTH_TOUCHES * grain];
     ClothTouch *touches = touches_of(mpm, layout, grain);
     if (presses[0].face >= 0)
       check_side(mpm, touches, presses, fill);
@@ -200,11 +206,12 @@ INLINE void push_grains(Mpm mpm, int index, const void *shared) {
     bool is_loaded = false;
     ROLLED
     for (int t = 0; t < CLOTH_TOUCHES; t++) {
-      ClothTouch touch = {{0, 0, 0}, 0, 0, 0, {0, 0, 0}};
+      ClothTouch touch = {{0, 0, 0}, 0, 0, 0, {0, 0, 0}, 0, 0};
       if (presses[t].face >= 0) {
         touch.normal = pack_direction(triple_of(presses[t].normal));
         touch.distance = presses[t].distance;
         touch.arrears = presses[t].arrears;
+        touch.slack = presses[t].slack;
       }
       const bool presses_on = presses[t].face >= 0 && presses[t].load > 0;
       is_loaded |= presses_on;

@@ -86,27 +86,14 @@ OUTLINE uint32_t hidden_nodes(Coupling coupling, Vec3 position, Vec3 first, uint
   return hidden;
 }
 
-/* The nearest point of cloth within a grain's width, of those whose normal is opposed to `facing`, if that is
- * not zero. */
-OUTLINE FacePoint nearest_layer(Coupling coupling, Vec3 position, Triple facing) {
-  FacePoint nearest = {-1, (float)(2 * GRAIN_RADIUS), triple(0, 0, 0), triple(0, 0, 0)};
-  const Bounds box = bounds_around(position, position, nearest.gap);
-  FOR_ITEMS_IN (walk, face_tree(coupling), box) {
-    const FacePoint point = nearest_on_face(coupling, walk.at, position, 0);
-    if (point.gap < nearest.gap && triple_dot(point.normal, facing) <= -0.5F * triple_dot(facing, facing))
-      nearest = point;
-  }
-  return nearest;
-}
-
 /* A node between two layers is hidden from the grains on both sides, which would then share its phantom. So
  * where no grain fits between them, it counts as lying just beyond the nearer layer. Returns that move, or
  * zero. */
 INLINE Vec3 move_out_of_layers(Coupling coupling, Vec3 node) {
-  const FacePoint near = nearest_layer(coupling, node, triple(0, 0, 0));
+  const FacePoint near = nearest_layer(coupling, node, triple(0, 0, 0), 2 * GRAIN_RADIUS);
   if (near.face < 0)
     return splat(0);
-  const FacePoint far = nearest_layer(coupling, node, near.normal);
+  const FacePoint far = nearest_layer(coupling, node, near.normal, 2 * GRAIN_RADIUS);
   const double distance = near.gap + skin_of(coupling, near.face)->radius;
   return scale(vec3_of_triple(near.normal),
                far.face >= 0 && near.gap + far.gap < 2 * GRAIN_RADIUS ? -distance - ANCHOR_ROUNDING : 0);

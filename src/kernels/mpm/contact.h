@@ -86,7 +86,7 @@ INLINE void tally_reaction(const Reaction *reaction, float scale, ContactTally *
  * the body. The load acts at the grain's surface: at the centre, it would leave the outermost grains
  * unloaded, and so weak. `index` is the contact's in the layout. If `part_sums` is given, the reaction goes
  * to the part's row of it instead, and the caller must add that to the tally. The plain pass leaves out
- * periodic axes, adhesion and contact points. */
+ * periodic axes, adhesion, cloth and contact points. */
 INLINE void resolve_contact(Mpm mpm, FusedPass pass, TouchingGrain *grain, int index, const Affine *velocity,
                             Affine *force, int64_t (*part_sums)[CONTACT_SUMS]) {
   const Coupling coupling = mpm.coupling;
@@ -150,6 +150,19 @@ INLINE void resolve_contact(Mpm mpm, FusedPass pass, TouchingGrain *grain, int i
                  part_sums ? part_sums[contact.part] : NULL);
 }
 
+/* Counts a grain's contacts with cloth as its first, so that a body behind the cloth adds nothing to them. */
+INLINE void cover_by_cloth(Mpm mpm, TouchingGrain *grain) {
+  ROLLED
+  for (int t = 0; t < CLOTH_TOUCHES; t++) {
+    const ClothPress *press = &mpm.scratch->cloth_presses[(size_t)CLOTH_TOUCHES * grain->index + t];
+    if (press->face >= 0 && (press->load > 0 || press->slack > 0)) {
+      grain->normals = triple_add(grain->normals, triple_of(press->normal));
+      grain->overlaps =
+          triple_fma(GREATER(press->overlap, 0.0F) + press->slack, triple_of(press->normal), grain->overlaps);
+    }
+  }
+}
+
 /* Resolves all the contacts of a tile's grain, whose place and strain for this step are stored. */
 INLINE void resolve_contacts(Mpm mpm, FusedPass pass, const Layout *layout, const Tile *tile, int index,
                              Tag tag, const Place *place, const Affine *velocity, Affine *force,
@@ -157,6 +170,8 @@ INLINE void resolve_contacts(Mpm mpm, FusedPass pass, const Layout *layout, cons
   TouchingGrain grain = {
       layout,          index,          tag.fill, is_stray(tag), grain_position(corner_of(tile->index), place),
       triple(0, 0, 0), triple(0, 0, 0)};
+  if (pass != PLAIN_PASS && tag.flags & NEAR_WALL && mpm.coupling.model->skin_count)
+    cover_by_cloth(mpm, &grain);
   int first = layout->first_contacts[index];
   ROLLED
   for (int c = first; c < first + tag.contact_count; c++)

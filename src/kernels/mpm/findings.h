@@ -21,8 +21,13 @@ INLINE void record_findings(Mpm mpm) {
   uint64_t feature = mpm.scratch->smallest_feature;
   uint64_t finding = intrusion ? intrusion : feature;
   uint32_t rank = (uint32_t)(finding >> 32);
-  if (finding)
-    record_failure(mpm.coupling, intrusion ? FAULT_DEPTH : FAULT_FEATURE, (int)((uint32_t)finding >> 8),
+  const int body = (int)((uint32_t)finding >> 8);
+  const CouplingModel *model = mpm.coupling.model;
+  if (finding && body >= model->body_count)
+    record_failure(mpm.coupling, FAULT_LEAKED, -1,
+                   model->matter_count - model->skin_count + body - model->body_count, float_from_bits(rank));
+  else if (finding)
+    record_failure(mpm.coupling, intrusion ? FAULT_DEPTH : FAULT_FEATURE, body,
                    mpm.model->fills[finding & 255].owner, float_from_bits(intrusion ? rank : ~rank));
   mpm.scratch->deepest_intrusion = mpm.scratch->smallest_feature = 0;
 }

@@ -117,6 +117,7 @@ typedef struct {
   float distance; /* from the cloth's middle surface; 0 if there is no contact */
   float arrears;  /* by how much its friction has fallen short of Coulomb's limit, since it began to slip */
   float roll[3];
+  float overlap, slack; /* that of the spring, and that which carries no load; see SLACK_RECOVERY */
 } ClothTouch;
 
 /* That contact while the cloth takes its step. Forces and stiffnesses are for a unit of mass. */
@@ -129,6 +130,7 @@ typedef struct {
   float couple[3];        /* against rolling */
   float arrears;
   float roll[3];
+  float overlap, slack; /* as in ClothTouch; push_grain takes the first to the end of the step */
 } ClothPress;
 
 /* Which side of a thin wall a grain is on. */
@@ -333,7 +335,7 @@ typedef struct {
   VALUE(double, stiffening_grains, "stiffening_grains") \
   VALUE(double, modulus_share, "modulus_share") /* the model's greatest so far */ \
   VALUE(int32_t, escaped, "escaped") \
-  VALUE(int32_t, next_arrival, "next_arrival") /* the step at which grains next enter */ \
+  VALUE(int32_t, next_arrival, "next_arrival") /* the step of the next to enter, or 0 */ \
   VALUE(int32_t, obstructed, "obstructed")     /* grains that have entered where another was */ \
   /* the fixed-point scales of the integer sums; both are powers of two */ \
   VALUE(float, force_scale, "force_scale") \

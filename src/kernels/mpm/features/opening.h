@@ -3,6 +3,7 @@
  * narrows to nothing, and a groove soon ends, so neither is an opening. */
 #pragma once
 
+#include "kernels/coupling/cloth_surface.h"
 #include "kernels/mpm/features/surroundings.h"
 
 #define OPENING_REACH 3.0  /* voxels: a throat that is further from the grain is not met */
@@ -193,6 +194,14 @@ INLINE bool is_symmetry_plane(Coupling coupling, int body) {
   return own->friction == 0 && coupling.model->parts[own->first_part].shape.kind == SHAPE_PLANE;
 }
 
+/* The thickness of a cloth that runs through the throat, or 0. */
+INLINE double cloth_in(Coupling coupling, const Throat *throat) {
+  const int face = coupling.model->skin_count
+                       ? nearest_layer(coupling, throat->middle, triple(0, 0, 0), throat->width / 2).face
+                       : -1;
+  return face < 0 ? 0 : 2 * skin_of(coupling, face)->radius;
+}
+
 /* One search for an opening beside the grain that is at least `least` wide. Its width is infinite if none is
  * found. Few searches pass through a small hole, so it says whether the grain `sees_gap`, and should try
  * again. */
@@ -206,7 +215,7 @@ INLINE Throat find_opening(Mpm mpm, const Surroundings *around, Vec3 grain, doub
   *sees_gap = ball.radius > 0 && dot(start.normal, nearest.normal) < 0.99 &&
               dot(subtract(start.point, nearest.point), nearest.normal) < 1e-6;
   Throat throat = find_throat(around, ball, least);
-  if (throat.width < least || throat.width == INFINITY)
+  if (throat.width == INFINITY || throat.width - cloth_in(mpm.coupling, &throat) < least)
     return no_throat();
   const bool is_half =
       is_symmetry_plane(mpm.coupling, throat.bodies[0]) || is_symmetry_plane(mpm.coupling, throat.bodies[1]);
