@@ -6,10 +6,10 @@
 
 static float world_offset; /* of the world that is being stepped */
 
-INLINE Address address_of(const Tile *tile, Place place) {
+INLINE Address address_of(const Tile *tile, Place place, Lead lead) {
   for (int axis = 0; axis < 3; axis++)
     place.shift[axis] = (place.shift[axis] + world_offset) - world_offset;
-  return exact_address_of(tile, place);
+  return exact_address_of(tile, place, lead);
 }
 
 #define cpu_backend exact_backend

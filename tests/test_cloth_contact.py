@@ -210,6 +210,17 @@ def test_a_pin_takes_carries_and_lets_go(sandlot):
     )
 
 
+@pytest.mark.parametrize("step", [0.004, 0.001])
+def test_a_pin_that_moves_from_the_start_gives_the_sheet_s_momentum_once(sandlot, step):
+    hand = {"shape": "sphere", "radius": 0.01, "position": [0, 0, 0.1], "drive": [{"velocity": [0.2, 0, 0]}]}
+    job = changed(
+        BASE, {"cloths.sheet.pins": [EVERYWHERE | {"body": "hand"}]}, bodies={"hand": hand}, step=step
+    )
+    results = sandlot.run(job)
+    force = results["contacts/hand/sheet/force"][0, 1]
+    assert force == pytest.approx([-MASS * 0.2 / results["time"][1], 0, -MASS * GRAVITY], abs=1e-5)
+
+
 def test_a_taut_damped_sheet_creeps_back_when_its_pin_lets_go(sandlot):
     near = {"min": [-1, -1, -1], "max": [-0.0045, 1, 1], "body": "hand"}
     far = {"min": [0.009, -1, -1], "max": [1, 1, 1], "until": 0.1}

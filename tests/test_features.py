@@ -267,3 +267,28 @@ def test_the_default_depth_is_a_fifth_of_a_small_voxel(sandlot):
     cases = [{"grid.voxel": 0.002}, {"grid.voxel": 0.006}, {"grid.voxel": 0.002, "checks.depth": 0.003}]
     results = sandlot.run(changed(job, sweep={"cases": cases}))
     assert results["parameters/checks.depth"] == pytest.approx([0.0004, 0.001, 0.003])
+
+
+def clamped_beam(thickness):
+    """In plane strain, 8 voxels long."""
+    jaws = {
+        name: box([6, 2, 4], [-3, 0, side * (2 + thickness / 2)]) | {"friction": 5, "adhesion": 1e6}
+        for name, side in (("upper", 1), ("lower", -1))
+    }
+    beam = box([12, 2, thickness], [2, 0, 0]) | {"material": "sand"}
+    grid = {"voxel": VOXEL, "periodic": ["y"], "min": metres([-20, -1, -19.75]), "max": metres([20, 1, 20])}
+    return changed(SMALL, {"materials.sand": RUBBER}, grid=grid, fills={"beam": beam}, bodies=jaws)
+
+
+def test_a_thin_elastic_fill_that_bends_is_unresolved(sandlot):
+    results = sandlot.run(clamped_beam(1), codes=(1,))
+    assert results["worlds/status"][0] == UNRESOLVED
+    assert "'beam' bent or turned, and is only 5 mm thick" in sandlot.call("check", results.path).stdout
+    sandlot.run(changed(clamped_beam(1), {"checks.feature": 1})).assert_clean()
+    sandlot.run(clamped_beam(1.5)).assert_clean()
+
+
+def test_a_thin_elastic_fill_that_keeps_its_shape_is_resolved(sandlot):
+    mat = box([8, 6, 1], [0, 0, 0.5]) | {"material": "sand"}
+    job = changed(SMALL, {"materials.sand": RUBBER, "bodies.blade": None}, fills={"mat": mat}, slope=40)
+    sandlot.run(job).assert_clean()

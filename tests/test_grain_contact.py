@@ -158,3 +158,50 @@ def test_a_puddle_that_sticks_to_its_floor_does_not_follow_the_friction(sandlot)
     results.assert_clean()
     rough, rougher = results["fills/sample/centroid"][:, -1, 2]
     assert rougher == pytest.approx(rough, rel=0.03)
+
+
+@pytest.mark.parametrize(
+    "soil",
+    [{"preset": "loam", "cohesion": 1e4}, {"preset": "soft_clay", "preconsolidation": 1e5}],
+    ids=["granular", "cam_clay"],
+)
+def test_a_box_slides_over_firm_soil_without_sinking(sandlot, soil):
+    box = {"shape": "box", "size": [0.04, 0.01, 0.01], "position": [0, 0, 0.02], "mass": 0.1, "friction": 0.2}
+    changes = {
+        "grid": {
+            "voxel": VOXEL,
+            "periodic": ["x", "y"],
+            "min": [-0.1, -0.005, -0.02],
+            "max": [0.1, 0.005, 0.06],
+        },
+        "materials.sand": soil,
+        "fills.bed.size": [0.2, 0.01, 0.015],
+        "fills.bed.position.2": 0.0075,
+        "bodies": {"ground": {"shape": "plane", "friction": 1}, "box": box | {"velocity": [1, 0, 0]}},
+    }
+    results = sandlot.run(changed(SMALL, changes, settle=0.05, duration=0.1))
+    results.assert_clean()
+    assert results["bodies/box/sinkage"][0].max() < 0.02 * VOXEL
+    assert results["bodies/box/position"][0, -1, 0] == pytest.approx(
+        0.1 - 0.2 * GRAVITY * 0.1**2 / 2, rel=0.005
+    )
+
+
+@pytest.mark.parametrize("gravity", [GRAVITY, 1e-3])
+def test_a_bed_presses_its_walls_alike_in_any_gravity(sandlot, gravity):
+    """In the weaker one, its strain is 1e-8."""
+    wall = {"shape": "plane", "friction": 0}
+    changes = {
+        "grid.periodic": ["y"],
+        "materials.sand": {"preset": "loam", "poisson_ratio": 0.3},
+        "fills.bed.size": [0.02, 0.01, 0.03],
+        "fills.bed.position.2": 0.015,
+        "bodies": {
+            "ground": wall,
+            "left": wall | {"position": [-0.01, 0, 0], "rotation": [0, 90, 0]},
+            "right": wall | {"position": [0.01, 0, 0], "rotation": [0, -90, 0]},
+        },
+    }
+    results = sandlot.run(changed(SMALL, changes, gravity=[0, 0, -gravity], settle=0.1, duration=0.02))
+    upright = results["fills/bed/mass"][0, 0] * gravity / 2 * 0.03 / 0.02
+    assert results["contacts/right/bed/force"][0, -1, 0] == pytest.approx(0.3 / 0.7 * upright, rel=0.04)

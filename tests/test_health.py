@@ -34,7 +34,10 @@ BURST = {
 
 
 def test_depth_is_reported_and_judged_by_the_check(sandlot):
-    results = sandlot.run(changed(SQUEEZE, sweep={"product": {"checks.depth": [1e-4, 0.1]}}), codes=(1,))
+    job = changed(
+        SQUEEZE, {"bodies.blade.drive.0.velocity.2": -0.22}
+    )  # faster, one that is ok would halve its step
+    results = sandlot.run(changed(job, sweep={"product": {"checks.depth": [1e-4, 0.1]}}), codes=(1,))
     assert list(results["worlds/status"]) == [SUNK, OK]
     assert results["worlds/digest"][0] == results["worlds/digest"][1]
     deepest = np.maximum(results["contacts/blade/bed/depth"], results["contacts/ground/bed/depth"])

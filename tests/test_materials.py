@@ -54,7 +54,10 @@ def test_cohesion_gives_the_unconfined_strength(sandlot, angle, surface):
         "yield_surface": surface,
     }
     strength = 2000 * math.tan(math.radians(45 + angle / 2))
-    assert axial_stress(sandlot.run(pressed(soil, 0.02, 0.04))) == pytest.approx(strength, rel=0.04)
+    results = sandlot.run(pressed(soil, 0.02, 0.04))
+    heights, volumes = results["bodies/plate/position"][0, :, 2], results["fills/bed/volume"][0]
+    peak = (results["contacts/plate/bed/force"][0, :, 2] * heights / volumes).max()
+    assert peak == pytest.approx(strength, rel=0.04)
 
 
 @pytest.mark.parametrize("diameter", [0.001, 0.05, 0.2])

@@ -66,3 +66,28 @@ def test_a_thin_paste_keeps_its_level(sandlot):
     assert -results["contacts/left/bed/force"][0, -1, 0] == pytest.approx(
         1600 * GRAVITY * DEPTH**2 / 2 * THICKNESS, rel=0.06
     )
+
+
+@pytest.mark.parametrize("slope", [34, 38])
+def test_loose_sand_that_slides_far_keeps_its_volume(sandlot, slope):
+    """Its band on the floor dilates and contracts again and again."""
+    job = {
+        "duration": 4,
+        "sample_period": 1,
+        "slope": slope,
+        "grid": {
+            "voxel": 0.02,
+            "periodic": ["x", "y"],
+            "min": [-0.02, -0.02, -0.04],
+            "max": [0.02, 0.02, 0.5],
+        },
+        "materials": {"m": {"preset": "karlsruhe_fine_sand", "void_ratio": 1}},
+        "fills": {
+            "bed": {"material": "m", "shape": "box", "size": [0.04, 0.04, 0.2], "position": [0, 0, 0.1]}
+        },
+        "bodies": {"ground": {"shape": "plane", "friction": 2}},
+    }
+    results = sandlot.run(job)
+    results.assert_clean()
+    assert results["fills/bed/volume"][0, -1] == pytest.approx(0.04 * 0.04 * 0.2, rel=0.03)
+    assert results["fills/bed/centroid"][0, -1, 2] == pytest.approx(0.1, rel=0.03)

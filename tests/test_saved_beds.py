@@ -200,3 +200,17 @@ def test_the_examples_save_a_bed_and_press_on_it(cpu):
     weight = GRAVITY * tamped["fills/bed/mass"][0, -1]
     assert -results["contacts/bin/bed/force"][0, 1, 2] == pytest.approx(weight, rel=0.01)
     assert results["contacts/plate/bed/force"][0, -1, 2] > 0
+
+
+def test_a_loaded_clay_keeps_its_volume_at_any_step(sandlot):
+    lid = {"shape": "box", "size": [0.03, 0.03, 0.01], "position": [0, 0, 0.025], "mass": 0.5}
+    changes = {"materials.sand": {"preset": "soft_clay"}}
+    changes["bodies.lid"] = lid | {"joint": {"type": "slide", "axis": [0, 0, 1], "damping": 100}}
+    job = changed(SETTLED, changes, duration=0.1, sample_period=0.01)
+    before = save(sandlot, job)
+    after = continued(
+        job, {"bodies.lid.position.2": float(before["bodies/lid/position"][0, -1, 2])}, duration=0.01
+    )
+    for step in (None, 1e-5):
+        volume = sandlot.run(changed(after, step=step))["fills/bed/volume"][0, 0]
+        assert volume == pytest.approx(before["fills/bed/volume"][0, -1], rel=1e-4)

@@ -108,6 +108,46 @@ def test_a_block_rests_on_a_block_under_the_friction_angle(sandlot, slope, rubbe
     assert np.abs(places[:, -1] - places[:, 4]).max() < 0.002e-3
 
 
+def test_corners_that_slide_on_a_slab_do_not_sink_into_it(sandlot):
+    foot = {"shape": "box", "size": [0.03, 0.01, 0.03], "rotation": [0, 45, 0]}
+    feet = {"shape": "parts", "parts": [foot | {"position": [x, 0, 0]} for x in (-0.018, 0.018)]}
+    fills = {
+        "a": block([0.12, 0.01, 0.015], [0, 0, 0.0075], friction=0),
+        "b": feet | {"material": "rubber", "position": [0.001, 0, 0.0363], "velocity": [0.2, 0, 0]},
+    }
+    grid = {"voxel": VOXEL, "periodic": ["x", "y"], "min": [-0.06, -0.005, -0.02], "max": [0.06, 0.005, 0.1]}
+    results = sandlot.run(changed(ON_GROUND, fills=fills, grid=grid, duration=0.8, sample_period=0.2))
+    heights = results["fills/b/centroid"][0, :, 2]
+    assert heights[-1] == pytest.approx(heights[1], abs=0.02 * VOXEL)
+    assert results["fills/b/momentum"][0, -1, 0] / results["fills/b/mass"][0, -1] == pytest.approx(
+        0.2, rel=0.02
+    )
+
+
+def test_two_sands_that_mix_keep_their_room(sandlot):
+    side = 0.05
+    walls = [
+        {
+            "shape": "box",
+            "size": [side + 0.03, 0.01, 0.015],
+            "position": [x, 0, z],
+            "rotation": [0, 90 * (x != 0), 0],
+        }
+        for far in (-side / 2 - 0.0075, side / 2 + 0.0075)
+        for x, z in ((far, 0), (0, far))
+    ]
+    drum = {"shape": "parts", "parts": walls, "drive": [{"spin": [0, 360, 0], "until": 2}]}
+    fills = {
+        "a": block([side, 0.01, 0.0125], [0, 0, -0.01875], "sand"),
+        "b": block([side, 0.01, 0.0125], [0, 0, -0.00625], "sand", friction=0.5),
+    }
+    changes = {"materials.sand.youngs_modulus": 5e4, "grid.periodic": ["y"], "bodies": {"drum": drum}}
+    results = sandlot.run(changed(SMALL, changes, fills=fills, duration=2.3, sample_period=0.1))
+    results.assert_clean()
+    level = results["fills/a/centroid"][0, -1, 2] + results["fills/b/centroid"][0, -1, 2] + side
+    assert level == pytest.approx(side / 2, rel=0.1)  # twice their mean height; a slope raises it
+
+
 def test_the_lesser_of_two_frictions_counts(sandlot):
     results = sandlot.run(changed(on_a_slope(35, 0.9), {"fills.a.friction": 0.2}))
     assert results["fills/b/slide"][0, -1] == pytest.approx(block_value(35, 0.2, 0.07), rel=0.015)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/coupling/health.h"
+#include "kernels/mpm/features/thin_solid.h"
 #include "kernels/mpm/reactions.h"
 #include "kernels/mpm/window.h"
 #include "kernels/rigid/pace.h"
@@ -69,6 +70,7 @@ INLINE void close_sample(World *world, int index, const void *shared) {
   }
   if (coupling.state->divergence)
     return;
+  check_thin_solids(mpm_of(world));
   sample_bodies(rigid_of(world));
   if (frame_is_due(coupling))
     coupling.state->needs |= FRAME_READY;

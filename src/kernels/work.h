@@ -21,7 +21,7 @@ INLINE bool wraps_round(const World *world) { return world->coupling.model.is_pe
 INLINE bool wraps_frames(const World *world) { return wraps_round(world) && frames_grains(world); }
 INLINE bool joins_nodes(const World *world) { return has_node_contacts(&world->mpm.model); }
 INLINE bool joins_volumes(const World *world) {
-  return world->mpm.model.tracks_packing && world->mpm.model.junction_copies;
+  return world->mpm.model.tracks_packing && joins_nodes(world);
 }
 INLINE bool tracks_packing(const World *world) { return world->mpm.model.tracks_packing; }
 INLINE bool needs_easing(const World *world) { return world->mpm.model.eases; }

@@ -49,7 +49,7 @@ INLINE Address address_at(Vec3 position) {
     address.tile[axis] = fixed >> tile_shift(axis);
     address.place.anchor |= (uint32_t)(fixed & ((1 << tile_shift(axis)) - 1)) << (10 * axis);
     address.place.shift[axis] =
-        (float)(rint((cells - fixed * (double)ANCHOR_UNIT) * 0x1p24) * 0x1p-24) + 0.0F;
+        (float)(rint((cells - fixed * (double)ANCHOR_UNIT) * 0x1p32) * 0x1p-32) + 0.0F;
   }
   return address;
 }
@@ -65,6 +65,7 @@ typedef struct {
   Tile *latest;
   Arrival *arrivals; /* the next that is free */
   HeightMap surface; /* of the fill that is being binned, if it has strata */
+  Bounds bounds;     /* of its grains, if it is a thin solid */
 } Binner;
 
 /* Finds the layout's tile with that key, or adds it. */
@@ -99,6 +100,7 @@ INLINE void visit_grains(const Scene *scene, int f, const Sites *sites, Binner *
   uint64_t hash = hash_word(hash_word(0, (uint64_t)scene->spec->seed), (uint64_t)f);
   const int first = scene->world.mpm.model.fills[f].first;
   const bool is_late = enters_later(&scene->spec->fills.items[f]);
+  const bool is_thin = scene->world.mpm.model.fills[f].thinness > 0;
   int id = first;
   for (int s = 0; s < sites->runs.count; s++) {
     SiteRun run = sites->runs.items[s];
@@ -110,6 +112,8 @@ INLINE void visit_grains(const Scene *scene, int f, const Sites *sites, Binner *
         hash = hash_word(hash, 1);
         position = jittered(scene, f, position, spread, hash);
       }
+      if (is_thin)
+        binner->bounds = bounds_union(binner->bounds, bounds_of(position, position));
       Address address = address_at(position);
       if (is_late) {
         *binner->arrivals++ = arrival_of(scene, f, id++ - first, &address);
@@ -145,7 +149,10 @@ WITH_FMA static Status count_fill(Scene *scene, int f, const Sites *sites, Binne
 }
 
 WITH_FMA static void bin_fill(const Scene *scene, int f, const Sites *sites, Binner *binner) {
+  binner->bounds = empty_bounds();
   visit_grains(scene, f, sites, binner, NULL);
+  Fill *fill = &scene->world.mpm.model.fills[f];
+  fill->size = fill->thinness > 0 ? subtract(binner->bounds.upper, binner->bounds.lower) : splat(0);
 }
 
 static Status bin_by_tile(Scene *scene, const Sites *sites, Pool *pool, Pool *scratch, Error *error) {

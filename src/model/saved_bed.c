@@ -37,6 +37,15 @@ static double to_cauchy(const Scene *scene, int stratum, const Strain *strain) {
          exponential32(strain->plastic_volume);
 }
 
+/* The part of a soil's elastic volume strain that is there only because the step lowers its modulus. It is
+ * saved as plastic, so that the grain keeps its volume at any step; see scale_strain. */
+static float strain_of_step(const Scene *scene, int stratum, const Strain *strain) {
+  const MaterialBase *base = &scene->world.mpm.model.fills[stratum].material.base;
+  const Stratum *own = &scene->strata.items[stratum];
+  const double share = own->modulus / own->material->elasticity.youngs_modulus;
+  return base->swells ? (float)(1 - share) * elastic_volume(base, strain) : 0;
+}
+
 SavedGrain save_grain(const Scene *scene, int stratum, Vec3 position, Vec3 velocity, const Strain *strain) {
   const MaterialBase *base = &scene->world.mpm.model.fills[stratum].material.base;
   const Stress stress = stress_of(base, strain);
@@ -45,7 +54,8 @@ SavedGrain save_grain(const Scene *scene, int stratum, Vec3 position, Vec3 veloc
   const double components[] = {s.xx - p, s.yy - p, -p - s.xx - s.yy, s.xy, s.xz, s.yz};
   SavedGrain saved = {
       add_scaled(subtract(scene->units.origin, scene->spec->offset), position, scene->units.length),
-      .gap = strain->volume - elastic_volume(base, strain), .plastic_volume = strain->plastic_volume,
+      .gap = strain->volume - elastic_volume(base, strain),
+      .plastic_volume = strain->plastic_volume + strain_of_step(scene, stratum, strain),
       .plastic_strain = strain->plastic_strain, .depth = (float)scene->strata.items[stratum].depth};
   narrow(saved.velocity, scale(velocity, scene->units.length / scene->units.time));
   for (int c = 0; c < COUNT_OF(components); c++)
@@ -68,6 +78,7 @@ static Strain strain_of(const Scene *scene, int stratum, const SavedGrain *saved
                                  (float)(factor / (2 * base->shear)));
   strain.volume =
       LESSER((float)(factor * mean / base->bulk), base->apex) + (base->apex < INFINITY ? saved->gap : 0);
+  strain.plastic_volume -= strain_of_step(scene, stratum, &strain);
   return strain;
 }
 

@@ -52,6 +52,8 @@ static void start_world(Scene *scene) {
   for (int f = 0; f < mpm->fill_count; f++)
     fastest = GREATER(fastest, scene->spec->fills.items[f].saved.bed ? starting_speed(scene, f) * to_kernels
                                                                      : length(widen(mpm->fills[f].velocity)));
+  for (int s = 0; s < mpm->stratum_count; s++)
+    state->has_leads |= mpm->fills[s].material.base.apex > 0;
   state->force_scale = fixed_point_scale(length(widen(coupling->gravity)));
   state->momentum_scale = fixed_point_scale(0.5 * fastest);
   world->coupling.state.step = state->window_start = -coupling->settle_steps;

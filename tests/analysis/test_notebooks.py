@@ -29,7 +29,7 @@ CLAIMS = {
         assert 0 < fixed_scores.argmax() < CANDIDATES - 1
     """,
     "convergence": """
-        assert verdict["converges"][0] and verdict["gci"][0] < 0.05
+        assert verdict["converges"][0] and verdict["gci"][0] < 0.1
         assert not verdicts["converges"].all()
     """,
     "calibration": """

@@ -75,7 +75,7 @@ TEST(a_new_anchor_leaves_the_grain_where_it_is_at_any_distance) {
     Tile tile = {.index = {trial % 3 - 1, MAX_EXTENT / TILE_Y - 1, 131072 / TILE_Z}};
     Place place = {.anchor = random_anchor(&seed)};
     narrow(place.shift, uniform_vector(&seed, 0.35));
-    Address address = address_of(&tile, place);
+    Address address = address_of(&tile, place, NO_LEAD);
     Vec3 after = grain_position(subtract(corner_of(address.tile), corner_of(tile.index)), &address.place);
     assert_true(length(subtract(after, grain_position(splat(0), &place))) == 0);
     for (int axis = 0; axis < 3; axis++) {

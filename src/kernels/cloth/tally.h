@@ -17,6 +17,23 @@ INLINE double contact_distance(Vbd vbd, const ClothContact *contact) {
   return contact->gap + contact->thickness + dot(slip, contact->normal);
 }
 
+/* A contact's mean force in this step. The first step's forces last only half of it, and count for the whole.
+ * But the one by which a pin jolts the cloth to its body's speed does not go on, so it counts for the half.
+ */
+INLINE Vec3 lasting_force(Vbd vbd, const ClothContact *contact) {
+  const Vec3 force = contact->trial.force;
+  if (vbd.coupling.state->step != 0 || kind_of_contact(contact) != CONTACT_PIN)
+    return force;
+  const Motion *start =
+      &motions_at(vbd.coupling, vbd.coupling.model->bodies[contact->body].link < 0)[contact->body];
+  const Vec3 velocity =
+      add(start->velocity, cross(start->spin, subtract(contact->anchor, start->pose.position)));
+  const Vec3 jolt = subtract(velocity, cloth_of(vbd, contact->vertices[0])->velocity);
+  return length(jolt) > vbd.coupling.model->gravity_size
+             ? add_scaled(force, jolt, -0.5 * dot(force, jolt) / dot(jolt, jolt))
+             : force;
+}
+
 /* Adds the impulses of one cloth on one body. */
 INLINE void tally_body(Vbd vbd, Totals *totals, int body, int cloth) {
   Vec3 origin = motions_at(vbd.coupling, vbd.coupling.state->step + 1)[body].pose.position;
@@ -28,8 +45,8 @@ INLINE void tally_body(Vbd vbd, Totals *totals, int body, int cloth) {
       FOR_OWN_CONTACTS (contact, vbd, vbd.model->cloths[cloth].first + i)
         if (contact->body == body)
           sum = add(sum, term == 0   ? vec3(dot(contact->trial.force, contact->normal), 1, 0)
-                         : term == 1 ? contact->trial.force
-                                     : cross(subtract(contact->anchor, origin), contact->trial.force));
+                         : term == 1 ? lasting_force(vbd, contact)
+                                     : cross(subtract(contact->anchor, origin), lasting_force(vbd, contact)));
       totals_add(totals, i, sum);
     }
     sums[term] = totals_take(totals, vbd.model->cloths[cloth].count);

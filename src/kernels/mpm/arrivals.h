@@ -148,7 +148,7 @@ INLINE void count_obstructions(Mpm mpm, const Layout *old, const Tile *tile) {
   const ArrivalKey next = {step, own.tile + 1, 0};
   const ArrivalRange here = arrivals_between(mpm, own, next);
   TEAM_FOR (i, here.first < here.end ? tile->count : 0) {
-    const Address address = address_of(tile, old->places[tile->first + i]);
+    const Address address = address_of(tile, old->places[tile->first + i], NO_LEAD);
     const ArrivalKey key = arrival_key(step, address.tile, address.place.anchor);
     const int found = find_arrival(mpm, here, key);
     const Arrival *arrival = &mpm.model->arrivals[LESSER(found, here.end - 1)];

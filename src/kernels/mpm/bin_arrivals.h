@@ -57,7 +57,7 @@ INLINE void bin_arrivals(Mpm mpm, int index, const void *shared) {
     const Strain strain = {{0, 0, 0, 0, 0}, arrival->volume, 0, 0};
     const MaterialState fresh = {{0}};
     store_binned(mpm, layout, claim_index(entry, tile, group_of(tag), bank_of(address.place.anchor)), source,
-                 address.place, tag, arrival->id, strain, fresh);
+                 address.place, NO_LEAD, tag, arrival->id, strain, fresh);
     atomic_or(&tile->spans, spans_of(address.place.anchor));
   }
 }

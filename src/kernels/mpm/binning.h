@@ -6,6 +6,7 @@
 #include "kernels/mpm/arrivals.h"
 #include "kernels/mpm/grain.h"
 #include "kernels/mpm/junctions.h"
+#include "kernels/mpm/leads.h"
 #include "kernels/mpm/periodic.h"
 #include "kernels/mpm/phantom_nodes.h"
 #include "kernels/mpm/shared_tile.h"
@@ -106,7 +107,9 @@ INLINE void count_grains(Mpm mpm, int index, CountShared *shared) {
   TEAM_FOR (i, tile.count) {
     if (i + team_size() < tile.count)
       prefetch(&places[i + team_size()]);
-    Address address = wrapped_address(mpm, address_of(&tile, places[i]), NULL);
+    const Place place = places[i];
+    const Lead lead = next_lead(mpm, layout, tile.first + i, &place);
+    Address address = wrapped_address(mpm, address_of(&tile, place, lead), NULL);
     Vec3 position = address_position(&address);
     if (!in_grid(mpm, position))
       continue;
@@ -179,9 +182,10 @@ INLINE Tag tag_after_remap(Tag tag) {
   return next;
 }
 
-INLINE void store_binned(Mpm mpm, const Layout *layout, int grain, int source, Place place, Tag tag, int id,
-                         Strain strain, MaterialState state) {
+INLINE void store_binned(Mpm mpm, const Layout *layout, int grain, int source, Place place, Lead lead,
+                         Tag tag, int id, Strain strain, MaterialState state) {
   layout->places[grain] = place;
+  layout->leads[grain] = lead;
   layout->tags[grain] = tag_after_remap(tag);
   layout->ids[grain] = id;
   store_strain(layout, grain, strain);
@@ -244,7 +248,9 @@ INLINE void bin_grains(Mpm mpm, int index, const void *shared) {
     Tag tag = old->tags[source];
     Strain strain = load_strain(old, source);
     int id = old->ids[source];
-    Address address = wrapped_address(mpm, address_of(&tile, old->places[source]), turns_of(mpm, id));
+    const Place place = old->places[source];
+    const Lead lead = next_lead(mpm, old, source, &place);
+    Address address = wrapped_address(mpm, address_of(&tile, place, lead), turns_of(mpm, id));
     if (!in_grid(mpm, address_position(&address))) {
       atomic_add32(&mpm.state->escaped, 1);
       continue;
@@ -258,7 +264,7 @@ INLINE void bin_grains(Mpm mpm, int index, const void *shared) {
       spans |= spans_of(address.place.anchor);
     else
       atomic_or(&layout->tiles[entry->tile].spans, spans_of(address.place.anchor));
-    store_binned(mpm, layout, grain, source, address.place, tag, id, strain,
+    store_binned(mpm, layout, grain, source, address.place, lead, tag, id, strain,
                  load_material_state(mpm, old, source));
   }
   if (spans)

@@ -120,7 +120,7 @@ INLINE void resolve_contact(Mpm mpm, FusedPass pass, TouchingGrain *grain, int i
     shearing = triple_fma(normal.at[axis], velocity->slope[axis], shearing);
   const float centre_speed = triple_dot(relative, normal);
   const float speed = fmaf(-(float)GRAIN_RADIUS, triple_dot(shearing, normal), centre_speed);
-  const Approach at = {normal, (float)nearest.distance, speed, -LESSER(speed, centre_speed),
+  const Approach at = {normal, (float)(GRAIN_RADIUS - nearest.distance), speed, -LESSER(speed, centre_speed),
                        mpm.state->softness[body]};
   float adhesion = pass == PLAIN_PASS ? 0 : coupling.model->bodies[body].adhesion * fill->volume;
   const float load = normal_force(base, grain, &contact, at, &adhesion, force);
@@ -144,7 +144,8 @@ INLINE void resolve_contact(Mpm mpm, FusedPass pass, TouchingGrain *grain, int i
   *record = contact;
   add_force_along(force, normal, triple_scale(base->mass, push), triple_scale(base->mass, moment));
   if (pass != PLAIN_PASS && load != 0 && records_contacts_at(mpm, step))
-    record_contact(mpm, grain, body, outward, at.distance, triple_scale(-base->mass, push));
+    record_contact(mpm, grain, body, outward, (float)GRAIN_RADIUS - at.depth,
+                   triple_scale(-base->mass, push));
   const Reaction reaction = {from_body, normal, push, moment, load};
   tally_reaction(&reaction, base->mass * mpm.state->force_scale, tally,
                  part_sums ? part_sums[contact.part] : NULL);

@@ -83,6 +83,13 @@ INLINE float exposed_share(Triple normals, Triple normal) {
   return 1 - LESSER(GREATER(triple_dot(normals, normal), 0.0F), 1.0F);
 }
 
+/* Whether a grain is far from yielding. It then has no shear band to narrow, and if it slipped round an edge,
+ * a sliding tool would shave off its own elastic dent, again and again. 3.4641 is 2 sqrt(3). */
+INLINE bool is_firm(const MaterialBase *base, const Strain *strain) {
+  return strain->volume <= base->apex && 3.4641016F * base->shear * sqrtf(second_invariant(strain->shear)) <
+                                             FIRM_SHARE * base->unconfined_strength;
+}
+
 /* The edge rule's slip: moves the grain out of the part and towards the edge, without the grid. */
 INLINE void slip_round_edge(TouchingGrain *grain, const Contact *contact, Triple normal, float distance) {
   Triple slip = triple_scale(distance, triple_add(unpack_direction(contact->outward), normal));
@@ -94,9 +101,9 @@ INLINE void slip_round_edge(TouchingGrain *grain, const Contact *contact, Triple
 /* A surface, as one grain meets it. */
 typedef struct {
   Triple normal;
-  float distance; /* from the grain's centre */
-  float speed;    /* of the grain's surface along the normal, relative to it */
-  float closing;  /* the faster of that surface and of the centre, towards it */
+  float depth;   /* of the surface within the grain's radius, which a float of its distance would round */
+  float speed;   /* of the grain's surface along the normal, relative to it */
+  float closing; /* the faster of that surface and of the centre, towards it */
   float softness;
 } Approach;
 
@@ -119,9 +126,8 @@ INLINE float normal_force(const MaterialBase *base, TouchingGrain *grain, Contac
   const float share = exposed * stress_share(state, stiffness, grain->normals, grain->is_stray);
   if (share == 0)
     contact->lifting = 0; /* a gap has taken it up */
-  float overlap =
-      fmaf((float)GRAIN_RADIUS, state.stretch + contact->lifting, (float)GRAIN_RADIUS - at.distance) -
-      GREATER(triple_dot(grain->overlaps, at.normal), 0.0F);
+  float overlap = fmaf((float)GRAIN_RADIUS, state.stretch + contact->lifting, at.depth) -
+                  GREATER(triple_dot(grain->overlaps, at.normal), 0.0F);
   const float pressed = fmaf(stiffness, overlap, share * state.thrust);
   const bool sticks = *adhesion > 0 && (contact->touches || overlap > -TOUCH_SLACK);
   const float pull = *adhesion = sticks ? exposed * adhesive_pull(base, &strain, *adhesion) : 0;
@@ -132,14 +138,14 @@ INLINE float normal_force(const MaterialBase *base, TouchingGrain *grain, Contac
   float squeeze = contact->touches ? share / GRAIN_WIDTH * (overlap - contact->overlap) : 0;
   float load =
       fmaf(share * state.modulus, squeeze, fmaf(-exposed * contact_damping(at.softness), at.speed, pressed));
-  if (contact->outward & AT_EDGE) {
+  if (contact->outward & AT_EDGE && !is_firm(base, &strain)) {
     const float most =
         (contact->slips ? 1 : EDGE_HOLD) * exposed * base->fineness * GREATER(state.thrust, 0.0F);
     const float slip = LESSER((pressed - most) / stiffness, 2 * at.closing); /* so there is none at rest */
     contact->slips = slip > 0;
     if (load > most || slip > 0)
       squeeze = 0;
-    load = LESSER(load, most + stiffness * GREATER(EDGE_GUARD - at.distance, 0.0F));
+    load = LESSER(load, most + stiffness * GREATER(at.depth - ((float)GRAIN_RADIUS - EDGE_GUARD), 0.0F));
     if (slip > 0) {
       slip_round_edge(grain, contact, at.normal, slip);
       overlap -= slip;

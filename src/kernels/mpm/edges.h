@@ -20,6 +20,9 @@
  * that stress alone. The stress scatters from grain to grain, so with no margin a small foot would creep. */
 #define EDGE_HOLD 2.0F
 
+/* Of its unconfined strength: a grain under a lower deviator is firm. Plane strain yields from 0.87. */
+#define FIRM_SHARE 0.8F
+
 /* Voxels: a centre that cannot slip away, as in a pinch, meets the spring again at this distance. */
 #define EDGE_GUARD 0.15F
 

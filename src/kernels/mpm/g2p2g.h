@@ -5,6 +5,7 @@
 #include "kernels/mpm/contact.h"
 #include "kernels/mpm/g2p.h"
 #include "kernels/mpm/grain.h"
+#include "kernels/mpm/leads.h"
 #include "kernels/mpm/p2g.h"
 #include "kernels/mpm/pace.h"
 #include "kernels/mpm/packing.h"
@@ -37,7 +38,6 @@ typedef struct {
   float bound;    /* that force's share_bound */
   float speed;    /* squared */
   bool is_stable; /* if not, the world has diverged, and the grain must not be stored */
-  bool strayed;   /* whether it is far enough from its anchor to end the window */
 } GrainStep;
 
 /* The constitutive update and advection of one grain, between G2P and contact. The GPU and each SIMD lane run
@@ -53,12 +53,9 @@ INLINE GrainStep step_grain(const Material *material, Grain *grain, const Affine
   step.speed = triple_dot(velocity->value, velocity->value);
   step.bound = share_bound(&step.force);
   step.is_stable = step.speed < SPEED_LIMIT * SPEED_LIMIT && step.bound < FORCE_LIMIT;
-  step.strayed = false;
   UNROLL
-  for (int axis = 0; axis < 3; axis++) {
+  for (int axis = 0; axis < 3; axis++)
     grain->place.shift[axis] += velocity->value.at[axis];
-    step.strayed |= fabsf(grain->place.shift[axis]) > WINDOW_TRAVEL;
-  }
   return step;
 }
 
@@ -70,6 +67,7 @@ typedef struct {
   Tile tile;
   const Fill *fills;
   float force_scale;
+  int32_t has_leads;
   uint32_t pressed; /* see pressed_term */
   WorkQueue queue;
   TeamPeak forces, speeds; /* the speeds are squared */
@@ -82,6 +80,7 @@ INLINE void enter_tile(Mpm mpm, int index, G2p2gShared *shared) {
   team_copy_async(&shared->layout, current_layout(mpm), sizeof(Layout));
   team_copy_async(&shared->fills, &mpm.model->fills, sizeof(Fill *));
   team_copy_async(&shared->force_scale, &mpm.state->force_scale, sizeof(float));
+  team_copy_async(&shared->has_leads, &mpm.state->has_leads, sizeof(int32_t));
   work_queue_start(&shared->queue);
   team_clear(&shared->pressed, sizeof shared->pressed);
   team_peak_start(&shared->forces);
@@ -116,7 +115,8 @@ INLINE bool advance_grain(Mpm mpm, G2p2gShared *shared, FusedPass pass, Fetched 
     return false;
   }
   team_peak_raise(&shared->speeds, step.speed);
-  if (step.strayed)
+  if (shared->has_leads ? has_strayed(&updated.place, layout->leads[grain])
+                        : has_strayed(&updated.place, NO_LEAD))
     peak_raise(&mpm.scratch->window_over, 1);
   if (pass != PLAIN_PASS && pressed_term(&material.base, &updated.strain))
     team_add(&shared->pressed, pressed_term(&material.base, &updated.strain));

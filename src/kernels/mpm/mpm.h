@@ -45,6 +45,8 @@ typedef struct {
   float least_opening;  /* voxels: it would not flow into a narrower one, however fine the grid */
   float trend_period;   /* steps, for an elastic fill; see follow_trend */
   int32_t field;        /* the velocity field that it shares with the fills that it is bonded to */
+  float thinness;       /* voxels: its thickness if it is a thin solid, or else 0; see thin_solid.h */
+  Vec3 size;            /* of the bounds of a thin solid's grains, at its start */
   Vec3 centre;          /* angular momentum is summed about this */
 } Fill;
 
@@ -54,6 +56,11 @@ typedef struct {
   alignas(16) float shift[3];
   uint32_t anchor; /* x, y, z in ten bits each: fixed point, from the tile's corner */
 } Place;
+
+/* How far a remap put a grain's anchor ahead of it, in the anchor's units: five signed bits for each axis.
+ * See leads.h. */
+typedef uint16_t Lead;
+enum { NO_LEAD = 0, MOST_LEAD = 15 };
 
 /* A grain that enters the world after the start; see arrivals.h. */
 typedef struct {
@@ -273,6 +280,7 @@ typedef struct {
   /* (grain, word) */ \
   ARRAY(float, material_states, (size_t)mpm.model->grain_count * mpm.model->state_words, "material_states") \
   ARRAY(Tag, tags, mpm.model->grain_count, "tags") \
+  ARRAY(Lead, leads, mpm.model->grain_count, "leads") \
   ARRAY(int32_t, ids, mpm.model->grain_count, "ids") \
   ARRAY(int32_t, first_contacts, mpm.model->grain_count, "first_contacts") \
   /* see Stencil.cuts; valid only for grains near a thin wall */ \
@@ -337,6 +345,7 @@ typedef struct {
   VALUE(int32_t, escaped, "escaped") \
   VALUE(int32_t, next_arrival, "next_arrival") /* the step of the next to enter, or 0 */ \
   VALUE(int32_t, obstructed, "obstructed")     /* grains that have entered where another was */ \
+  VALUE(int32_t, has_leads, "has_leads") /* see leads.h */ \
   /* the fixed-point scales of the integer sums; both are powers of two */ \
   VALUE(float, force_scale, "force_scale") \
   VALUE(float, momentum_scale, "momentum_scale") \

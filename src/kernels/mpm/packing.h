@@ -8,6 +8,7 @@
 #include "kernels/mpm/broad_phase.h"
 #include "kernels/mpm/g2p.h"
 #include "kernels/mpm/grain.h"
+#include "kernels/mpm/leads.h"
 #include "kernels/mpm/p2g.h"
 #include "kernels/mpm/shared_tile.h"
 
@@ -223,12 +224,15 @@ INLINE float relief_of(Mpm mpm, const MaterialBase *base, const Strain *strain) 
 /* How far a grain's gap may open: no faster than it travels, in voxels a window, or a bed would never rest.
  * It started within half a unit of its anchor. That much is allowed for only while something flows, so that
  * what a pour has buried loosely still closes up. */
-INLINE float most_opening(Mpm mpm, const Place *place) {
+INLINE float most_opening(Mpm mpm, int source) {
+  const Layout *old = current_layout(mpm);
   const bool is_quiet = mpm.coupling.state->step - mpm.state->window_start >= mpm.model->window_limit;
   Triple moved;
   UNROLL
   for (int axis = 0; axis < 3; axis++)
-    moved.at[axis] = GREATER(fabsf(place->shift[axis]) - (is_quiet ? ANCHOR_UNIT / 2 : 0), 0.0F);
+    moved.at[axis] = GREATER(fabsf(travel_along(&old->places[source], old->leads[source], axis)) -
+                                 (is_quiet ? ANCHOR_UNIT / 2 : 0),
+                             0.0F);
   return sqrtf(triple_dot(moved, moved));
 }
 
@@ -277,8 +281,7 @@ INLINE void compare_volumes(Mpm mpm, int index, PackingShared *shared) {
         vec3(filled.slope[0].at[0], filled.slope[1].at[0], filled.slope[2].at[0]));
     float least_gap = -logarithm32((float)packing.most) - PACKING_SLACK;
     float most_gap = -logarithm32((float)packing.least) + PACKING_SLACK;
-    const float opened =
-        strain.volume + most_opening(mpm, &current_layout(mpm)->places[mpm.scratch->sources[grain]]);
+    const float opened = strain.volume + most_opening(mpm, mpm.scratch->sources[grain]);
     const int level = material->base.opens_gaps ? fit_gap(mpm, &material->base, &strain, least_gap, most_gap,
                                                           opened, packing.is_in_slit)
                                                 : signed_level(&strain, least_gap, most_gap);

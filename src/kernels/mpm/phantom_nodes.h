@@ -163,8 +163,8 @@ INLINE uint32_t cuts_by_faces(const NodeSides *sides, const Frame *frame, const 
   uint32_t cuts = 0;
   EACH_BIT (n, wall_side.beyond) {
     const int at[3] = {(int)n % 3, (int)n / 3 % 3, (int)n / 9};
-    const Triple from_node =
-        triple_fma(-1, triple((float)at[0], (float)at[1], (float)at[2]), triple_of(stencil.offset));
+    const Triple from_node = triple_fma(-1, triple((float)at[0], (float)at[1], (float)at[2]),
+                                        triple_add(triple_of(stencil.offset), triple_of(place->shift)));
     const NodeFace *faces = sides->faces[shared_node_at(&stencil, at[0], at[1], at[2])];
     for (const NodeFace *face = faces; face < faces + MAX_FACETS; face++)
       if (face->height == -INFINITY || (triple_dot(side, triple_of(face->normal)) < OPPOSED &&

@@ -29,14 +29,16 @@ typedef struct {
   Place place;
 } Address;
 
-/* Moves the anchor to the grain, whose position does not change, and finds the tile that now holds it. That
- * lookup is an integer shift, so it is exact anywhere in the grid. */
-INLINE Address address_of(const Tile *tile, Place place) {
+INLINE int lead_along(Lead lead, int axis) { return ((lead >> 5 * axis & 31) ^ 16) - 16; }
+
+/* Moves the anchor to the grain and on by the `lead`, and finds the tile that now holds it. That lookup
+ * is an integer shift, so it is exact anywhere in the grid. */
+INLINE Address address_of(const Tile *tile, Place place, Lead lead) {
   Address address;
   address.place.anchor = 0;
   UNROLL
   for (int axis = 0; axis < 3; axis++) {
-    float moved = rintf(place.shift[axis] * (1 << ANCHOR_BITS));
+    float moved = rintf(place.shift[axis] * (1 << ANCHOR_BITS)) + (float)lead_along(lead, axis);
     int32_t fixed = anchor_along(place.anchor, axis) + (int32_t)moved;
     address.tile[axis] = tile->index[axis] + (fixed >> tile_shift(axis));
     address.place.anchor |= (uint32_t)(fixed & ((1 << tile_shift(axis)) - 1)) << (10 * axis);

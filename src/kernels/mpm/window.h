@@ -3,6 +3,7 @@
 
 #include "kernels/coupling/health.h"
 #include "kernels/mpm/arrivals.h"
+#include "kernels/mpm/leads.h"
 #include "kernels/mpm/pace.h"
 #include "kernels/mpm/sleep.h"
 #include "kernels/mpm/softness.h"
@@ -23,6 +24,7 @@ INLINE void open_window(Mpm mpm, int index, const void *shared) {
     return;
   soften_links(mpm);
   keep_resting_forces(mpm);
+  watch_turning(mpm);
   mpm.state->contact_count = mpm.scratch->contacts_taken;
   reset_remap_counts(mpm);
   mpm.scratch->overflowed = 0;

@@ -144,10 +144,20 @@ static inline MaterialTraits cam_clay_traits(const CamClaySpec *spec, double she
                           .stiffening = {.modulus = bulk, .exponent = 1, .offset = offset, .is_bulk = true}};
 }
 
+/* Where the path of an unconfined test, whose deviator is thrice its pressure, meets the ellipse. In Pa. */
+static inline double unconfined_strength_of(const CamClaySpec *spec) {
+  const double ratio = stress_ratio_of(spec->critical_friction_angle);
+  const double steepness = 1 + 9 / (ratio * ratio);
+  const double middle = (spec->preconsolidation - spec->tensile_strength) / 2;
+  return 3 * (middle + sqrt(middle * middle + steepness * spec->preconsolidation * spec->tensile_strength)) /
+         steepness;
+}
+
 static inline void cam_clay_convert(const CamClaySpec *spec, const Elasticity *elastic, MaterialUnits units,
                                     MaterialBase *base, CamClay *constants) {
   convert_soil(elastic, spec->tensile_strength, base);
   base->rebounds = true;
+  base->unconfined_strength = (float)(unconfined_strength_of(spec) * units.per_pascal);
   *constants =
       (CamClay){.radius = (float)((spec->preconsolidation + spec->tensile_strength) / 2 * units.per_pascal),
                 .ratio = (float)stress_ratio_of(spec->critical_friction_angle),

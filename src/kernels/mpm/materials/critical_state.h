@@ -92,8 +92,8 @@ INLINE void shear_sand(const MaterialBase *base, const CriticalState *constants,
   const float rise = sand.peak * unused * unused * hardening; /* of the ratio, for a unit of flow */
   const float fall = sand.volume * dilatancy *
                      fmaf(constants->peak_gain, hardened, constants->density_effect * ratio) * unused;
-  const float pace =
-      fall > rise ? softening_pace(constants->softening, point.gradient) : 1; /* past the peak */
+  const float band_pace = softening_pace(constants->softening, point.gradient);
+  const float pace = fall > rise ? band_pace : 1; /* past the peak */
   const bool is_closed = strain->volume <= base->apex;
   /* Without pressure, a loose grain has nothing to compact it. */
   const float swelling = dilatancy > 0 ? (sand.can_dilate ? dilatancy : 0) : is_closed ? dilatancy : 0;
@@ -107,7 +107,10 @@ INLINE void shear_sand(const MaterialBase *base, const CriticalState *constants,
   undo_overpacking(strain, sand.stiffness, loosening * flow);
   point.state[SAND_SHEAR] += pace * flow;
   const float harder = hardening * point.state[SAND_SHEAR];
-  const float band = dilatancy > 0 ? fmaf(pace, dilatancy, -swelling) * flow : 0;
+  /* A band gives its volume back as fast as it took it, or each cycle would leave the grain denser. */
+  const float band = dilatancy > 0
+                         ? fmaf(pace, dilatancy, -swelling) * flow
+                         : GREATER((band_pace - 1) * swelling * flow, -point.state[SAND_BAND_VOLUME]);
   point.state[SAND_BAND_VOLUME] += band;
   const float strength = sand.peak * harder / (1 + harder) * confinement_of(base, strain);
   relax_shear(strain, shearing, sand.stiffness, excess > 0 ? 1 - LESSER(strength / deviator, 1.0F) : 0);
@@ -181,6 +184,8 @@ static inline void critical_state_convert(const CriticalStateSpec *spec, const E
                                           MaterialUnits units, MaterialBase *base, CriticalState *constants) {
   SinCos friction = sincos_degrees(spec->critical_friction_angle);
   convert_soil(elastic, spec->cohesion * friction.cosine / friction.sine, base);
+  base->unconfined_strength =
+      (float)(2 * spec->cohesion * friction.cosine / (1 - friction.sine) * units.per_pascal);
   *constants = (CriticalState){.per_atmosphere = (float)(1 / (ATMOSPHERE * units.per_pascal)),
                                .stiffness = (float)(spec->reference_modulus / elastic->youngs_modulus),
                                .exponent = (float)spec->stiffness_exponent,

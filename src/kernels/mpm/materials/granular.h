@@ -197,6 +197,7 @@ static inline void granular_convert(const GranularSpec *spec, const Elasticity *
   base->opens_gaps = base->apex < STRETCH_OF_CLAY;
   base->is_rounded = spec->yield_surface == MATSUOKA_NAKAI;
   double gain = base->is_rounded ? gain_in_simple_shear(friction.sine) : 1;
+  base->unconfined_strength = (float)(2 * strength / (1 - friction.sine) * units.per_pascal);
   constants->friction = (float)(gain * friction.sine);
   constants->sine = (float)friction.sine;
   constants->strength = (float)(gain * strength * units.per_pascal);

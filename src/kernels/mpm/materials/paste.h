@@ -66,7 +66,7 @@ static inline MaterialTraits paste_traits(const PasteSpec *spec, double shear_ra
 
 static inline void paste_convert(const PasteSpec *spec, const Elasticity *elastic, MaterialUnits units,
                                  MaterialBase *base, Paste *constants) {
-  (void)base;
+  base->unconfined_strength = (float)(sqrt(3) * spec->yield_stress * units.per_pascal);
   constants->strength = (float)(spec->yield_stress * units.per_pascal);
   constants->flow_index = (float)spec->flow_index;
   constants->viscosity =

@@ -23,6 +23,7 @@ typedef struct {
   /* Under these volume strains, it may soon need a higher modulus than twice the step allows, and does need
    * one than the step allows; see pace.h. */
   float calm_volume, stiffening_volume;
+  float unconfined_strength; /* in compression, at the start */
 } MaterialBase;
 
 /* A symmetric tensor with zero trace: zz = -xx - yy. */

@@ -20,7 +20,7 @@ typedef struct {
   AffineRows velocity;
   P2gInput input;
   Row largest_speed;
-  WordRow strayed, diverged, pressed;
+  WordRow leads, strayed, diverged, pressed;
   int64_t reactions[MAX_PARTS][CONTACT_SUMS]; /* on each part, from the present fill */
   uint32_t cell_sums[PRESSURE_CELLS][CELL_SUMS];
   WordRow stack_sums[CELL_SUMS];
@@ -60,7 +60,7 @@ INLINE void deform_lane(SimdStep *step, const Layer *layer, const Material *mate
   step->diverged[lane] |= present & ~stable;
   float speed = masked(result.speed, stable);
   step->largest_speed[lane] = GREATER(step->largest_speed[lane], speed);
-  step->strayed[lane] |= result.strayed ? stable : 0;
+  step->strayed[lane] |= has_strayed(&grain.place, (Lead)step->leads[lane]) ? stable : 0;
   if (pass != PLAIN_PASS)
     step->pressed[lane] += pressed_term(&material->base, &grain.strain) & stable;
   StoredStrain stored = pack_strain(grain.strain);
@@ -129,6 +129,8 @@ INLINE void deform_as(SimdStep *step, const Layer *layer, Material material, Mat
 
 static void deform_layer(SimdStep *step, const Layer *layer) {
   const Material *material = &step->mpm.model->fills[step->bundle.fill].material;
+  for (int lane = 0; lane < SIMD_WIDTH && step->mpm.state->has_leads; lane++)
+    step->leads[lane] = step->layout.leads[grain_in(step->tile, layer, lane)];
   MATERIALS(DISPATCH_DEFORM)
   int first = step->tile->first;
   store_rows(step->places, 4, step->layout.places + first, layer->offsets, false);
@@ -227,6 +229,7 @@ static void g2p2g_simd(Mpm mpm, int item, TileLock *locks) {
   const Tile *tile = step.tile = &step.layout.tiles[awake_tile(mpm, item)];
   for (int lane = 0; lane < SIMD_WIDTH; lane++) {
     step.largest_speed[lane] = step.input.largest[lane] = 0;
+    step.leads[lane] = NO_LEAD;
     step.strayed[lane] = step.diverged[lane] = step.pressed[lane] = 0;
   }
   memset(&step.sums, 0, sizeof step.sums);

@@ -5,6 +5,7 @@
 #include "kernels/mpm/periodic.h"
 
 #define PATCH_REACH 2.0F
+#define COLUMN_RADIUS 0.4F   /* voxels: a line through a face passes a grain within 0.36 */
 #define MOMENT_SCALE 0x1p22F /* of the integer sums of weights, and of their moments */
 
 enum { PATCH_SIDE = 5, PATCH_CELLS = PATCH_SIDE * PATCH_SIDE * PATCH_SIDE, TILES_AROUND = 27 };
@@ -18,7 +19,8 @@ typedef struct {
 
 typedef struct {
   const CellGrain *grains;
-  int copy; /* which of the node's copies; only the grains that use it count */
+  int copy;      /* which of the node's copies; only the grains that use it count */
+  bool is_loose; /* whether a fill of its field has no cohesion */
   int count;
   PatchCell cells[PATCH_CELLS];
 } Patch;
@@ -40,6 +42,9 @@ INLINE void find_patch(Mpm mpm, const Tile *tile, const int32_t tiles[TILES_AROU
   const int at[3] = {node % TILE_X, node / TILE_X % TILE_Y, node / (TILE_X * TILE_Y)};
   patch->grains = mpm.scratch->cell_grains;
   patch->copy = sheet_copy(mpm, sheet);
+  patch->is_loose = false;
+  for (const Fill *fill = mpm.model->fills; fill < mpm.model->fills + mpm.model->fill_count; fill++)
+    patch->is_loose |= fill->field == sheet_field(mpm, sheet) && fill->material.base.apex == 0;
   patch->count = 0;
   ROLLED
   for (int c = 0; c < side * side * side; c++) {
@@ -121,10 +126,46 @@ INLINE bool comes_before(Triple a, Triple b) {
   return a.at[0] != b.at[0] ? a.at[0] < b.at[0] : a.at[1] != b.at[1] ? a.at[1] < b.at[1] : a.at[2] < b.at[2];
 }
 
+/* How far the point at `offset` from the node is from the line through it `along` a unit vector. */
+INLINE float distance_beside(Triple offset, Triple along) {
+  const float extent = triple_dot(offset, along);
+  return sqrtf(GREATER(fmaf(-extent, extent, triple_dot(offset, offset)), 0.0F));
+}
+
+/* Of the grains that count as lying on that line. Past a solid's edge, it takes in the nearest of them. Loose
+ * grains have no smooth surface, and any of them may stand out, so all count. */
+INLINE float column_radius(const Patch *patch, Triple along) {
+  if (patch->is_loose)
+    return INFINITY;
+  float nearest = INFINITY;
+  for (const PatchCell *cell = patch->cells; cell < patch->cells + patch->count; cell++)
+    EACH_CELL_GRAIN(grain, patch, cell)
+  if (is_within(offset_of(cell, grain), PATCH_REACH) && uses_node(patch, cell, grain))
+    nearest = LESSER(nearest, distance_beside(offset_of(cell, grain), along));
+  return GREATER(nearest, COLUMN_RADIUS);
+}
+
+/* How far the solid reaches along a unit vector, on the line through the node. A grain beside that line's
+ * column counts less, by the square of how far, so the result is continuous. */
+INLINE float extent_at_node(const Patch *patch, Vec3 direction) {
+  const Triple along = triple_of_vec3(direction);
+  const float radius = column_radius(patch, along);
+  float furthest = -INFINITY;
+  for (const PatchCell *cell = patch->cells; cell < patch->cells + patch->count; cell++)
+    EACH_CELL_GRAIN(grain, patch, cell) {
+      const Triple offset = offset_of(cell, grain);
+      const float aside = GREATER(distance_beside(offset, along) - radius, 0.0F);
+      if (is_within(offset, PATCH_REACH) && uses_node(patch, cell, grain))
+        furthest = GREATER(furthest, fmaf(-aside, aside, triple_dot(offset, along)));
+    }
+  return furthest;
+}
+
 /* The offset of the grain that lies furthest along a unit vector. */
 INLINE Vec3 patch_support(const Patch *patch, Vec3 direction) {
   const Triple along = triple_of_vec3(direction);
-  const float cell_extent = 0.51F * (fabsf(along.at[0]) + fabsf(along.at[1]) + fabsf(along.at[2]));
+  const float cell_extent =
+      (0.5F + (MOST_LEAD + 1) * ANCHOR_UNIT) * (fabsf(along.at[0]) + fabsf(along.at[1]) + fabsf(along.at[2]));
   Triple best = triple(0, 0, 0);
   float furthest = -INFINITY;
   for (int c = 0; c < patch->count; c++) {

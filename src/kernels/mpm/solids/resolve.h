@@ -11,6 +11,8 @@ enum {
   NODE_SWEEPS = 12  /* of projected Gauss-Seidel, where more than two solids touch at a node */
 };
 
+#define RAMP_SLOPE 1.0F /* for a voxel of overlap */
+
 INLINE Triple relative_velocity(const Node *nodes, const NodeContact *contact) {
   return triple_fma(-1, triple_of(nodes[contact->nodes[0]].velocity),
                     triple_of(nodes[contact->nodes[1]].velocity));
@@ -39,6 +41,13 @@ INLINE float mean_load_with(const NodeContact *contact, float load) {
   return fmaf(share, load - contact->mean_load, contact->mean_load);
 }
 
+/* In this step. Solids that slide ride up out of an overlap as on a ramp, or the errors of each window would
+ * add up, and one would sink into the other. At rest they keep it, since a push would make them hop. */
+INLINE float allowed_closing(const NodeContact *contact, Triple velocity) {
+  const Triple sliding = along_surface(triple_of(contact->normal), velocity);
+  return contact->gap > 0 ? contact->gap : contact->gap * RAMP_SLOPE * sqrtf(triple_dot(sliding, sliding));
+}
+
 /* Sets the contact's impulse to the one that Coulomb's law asks for, given those of the other contacts. */
 INLINE void project_contact(Mpm mpm, NodeContact *contact) {
   const Node *nodes = mpm.state->nodes;
@@ -47,7 +56,7 @@ INLINE void project_contact(Mpm mpm, NodeContact *contact) {
   float mass = 1 / (nodes[contact->nodes[0]].inverse_mass + nodes[contact->nodes[1]].inverse_mass);
   Triple sticking = triple_fma(-mass, relative_velocity(nodes, contact), before);
   float along = triple_dot(sticking, normal);
-  float load = GREATER(fmaf(-mass, contact->gap, along), 0.0F);
+  float load = GREATER(fmaf(-mass, allowed_closing(contact, relative_velocity(nodes, contact)), along), 0.0F);
   Triple shear = triple_fma(-along, normal, sticking);
   float size = sqrtf(triple_dot(shear, shear));
   float limit = contact->friction * GREATER(mean_load_with(contact, load), 0.0F);

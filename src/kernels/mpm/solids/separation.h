@@ -8,7 +8,8 @@
 
 enum { MAX_GJK_STEPS = 16 };
 
-#define GJK_TOLERANCE 5e-4 /* voxels */
+#define GJK_TOLERANCE 5e-4                   /* voxels */
+#define DEEPEST_OVERLAP (1.5 * GRAIN_RADIUS) /* at which a plane still parts them */
 /* Voxels: two solids do not close a wider gap within a window. */
 #define SOLID_REACH (2 * 1.75 * WINDOW_TRAVEL + SPEED_LIMIT)
 
@@ -56,7 +57,7 @@ typedef struct {
  * between their centroids. */
 INLINE Separation separation_of(const Patch patches[2]) {
   Vec3 normal = normalised(subtract(patch_centroid(&patches[1]), patch_centroid(&patches[0])));
-  Separation best = {normal, -1.5 * GRAIN_RADIUS};
+  Separation best = {normal, -DEEPEST_OVERLAP};
   Simplex simplex = {{normal, normal, normal}, 0, normal};
   ROLLED
   for (int step = 0; step < MAX_GJK_STEPS && best.gap < SOLID_REACH; step++) {
@@ -69,6 +70,10 @@ INLINE Separation separation_of(const Patch patches[2]) {
       break;
     normal = normalised(simplex.nearest);
   }
-  best.gap = GREATER(best.gap, 0.0);
+  if (best.gap <= -DEEPEST_OVERLAP)
+    best.gap = 0;
+  else if (best.gap < SOLID_REACH) /* the whole patch's gap would put a roller on a flat four voxels wide */
+    best.gap = -(double)extent_at_node(&patches[0], best.normal) -
+               extent_at_node(&patches[1], scale(best.normal, -1)) - 2 * GRAIN_RADIUS;
   return best;
 }

@@ -1,4 +1,5 @@
-/* Gives each copy of a phantom node the volumes that packing.h spread to the copies bonded to it. */
+/* Gives a node the volumes that packing.h spread to the others at its place: to the copies of a phantom that
+ * are bonded to it, or else to the solids that touch it. */
 #pragma once
 
 #include "kernels/mpm/packing.h"
@@ -16,6 +17,28 @@ INLINE int join_star_volumes(Mpm mpm, int first) {
   return bond;
 }
 
+/* Whether a contact before `end`, of those from `first` on, has the node. */
+INLINE bool is_listed(const NodeContact *contacts, int first, int end, int node) {
+  bool listed = false;
+  for (int c = first; c != end; c = contacts[c].next)
+    listed |= contacts[c].nodes[0] == node || contacts[c].nodes[1] == node;
+  return listed;
+}
+
+/* Solids that touch fill the space together. If each counted only its own, two that mix would seem loose, and
+ * merge. */
+INLINE void join_solid_volumes(Mpm mpm, int first) {
+  const NodeContact *contacts = mpm.state->node_contacts;
+  uint32_t total = 0;
+  for (int c = first; c >= 0; c = contacts[c].next)
+    for (int side = 0; side < 2; side++)
+      if (!is_listed(contacts, first, c, contacts[c].nodes[side]))
+        total += (uint32_t)*mass_sum(mpm, contacts[c].nodes[side]) & ~REACHED;
+  for (int c = first; c >= 0; c = contacts[c].next)
+    for (int side = 0; side < 2; side++)
+      *mass_sum(mpm, contacts[c].nodes[side]) = (int32_t)total;
+}
+
 INLINE void join_volumes(Mpm mpm, int batch, const void *shared) {
   (void)shared;
   const NodeContact *contacts = mpm.state->node_contacts;
@@ -25,6 +48,8 @@ INLINE void join_volumes(Mpm mpm, int batch, const void *shared) {
     int c = batch * NODE_BATCH + i;
     if (c >= mpm.state->node_contact_count || !contacts[c].is_first)
       continue;
+    if (!contacts[c].is_bond)
+      join_solid_volumes(mpm, c);
     while (c >= 0 && contacts[c].is_bond)
       c = join_star_volumes(mpm, c);
   }
