@@ -292,3 +292,44 @@ def test_a_thin_elastic_fill_that_keeps_its_shape_is_resolved(sandlot):
     mat = box([8, 6, 1], [0, 0, 0.5]) | {"material": "sand"}
     job = changed(SMALL, {"materials.sand": RUBBER, "bodies.blade": None}, fills={"mat": mat}, slope=40)
     sandlot.run(job).assert_clean()
+
+
+def elastic_fill(*parts, **keys):
+    fill = {"material": "sand", "shape": "parts", "parts": list(parts)} | keys
+    return changed(
+        SMALL, {"materials.sand": RUBBER}, fills={"spring": fill}, bodies=None, gravity=0, duration=0.01
+    )
+
+
+def jaws(width):
+    return [box([8, 4, 2], [0, 0, side * (1 + width / 2)]) for side in (-1, 1)] + [
+        box([2, 4, width], [-3, 0, 0])
+    ]
+
+
+@pytest.mark.parametrize("width", [0.2, 1, 2.2])
+@pytest.mark.parametrize("as_mesh", [False, True])
+def test_a_narrow_slot_in_an_elastic_fill_is_unresolved(cpu, width, as_mesh):
+    save_obj(
+        cpu.folder / "jaws.obj", *joined(*(box_mesh([8, 4, 2], [0, 0, s * (1 + width / 2)]) for s in (-1, 1)))
+    )
+    results = cpu.run(
+        elastic_fill(*([mesh("jaws")] if as_mesh else jaws(width)), rotation=[10, 20, 30]), codes=(1,)
+    )
+    assert results["worlds/status"][0] == UNRESOLVED
+    assert results["worlds/failure_depth"][0] == pytest.approx(width * VOXEL, rel=0.02)
+    assert "'spring' has a slot of only" in cpu.call("check", results.path).stdout
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        jaws(3),
+        [box([4, 4, 2], [0, 0, side]) for side in (-1, 1)],
+        [*jaws(1), box([5, 4, 1], [1.5, 0, 0])],
+        [box([4, 4, 4], [side * 2.4, 0, 0], [0, 45, 0]) for side in (-1, 1)],
+    ],
+    ids=["wide", "seam", "hole", "notch"],
+)
+def test_what_is_no_narrow_slot_in_an_elastic_fill(cpu, parts):
+    cpu.run(elastic_fill(*parts)).assert_clean()

@@ -62,7 +62,7 @@ static double failure_depth(const World *world, const Outcome *outcome) {
   const CouplingState *state = &world->coupling.state;
   const ContactSample *pairs = world->rigid.state.pair_samples;
   Failure failure = state->failure;
-  if (failure.fault == FAULT_THIN)
+  if (failure.fault == FAULT_THIN || failure.fault == FAULT_SLOT)
     return failure.depth;
   if (failure.fault == FAULT_NONE || failure.fault == FAULT_PIN || failure.fault == FAULT_RESIDUAL ||
       failure.body < 0)

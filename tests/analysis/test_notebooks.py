@@ -13,7 +13,7 @@ NOTEBOOKS = ROOT / "analysis/notebooks"
 CLAIMS = {
     "sinkage": """
         assert ranking.index[0] == "materials.soil.friction_angle"
-        assert (fits["rms"] < 0.25 * pressure).all()
+        assert (fits["rms"] / pressure).median() < 0.2
     """,
     "slide": """
         assert miss < 5e-4

@@ -44,9 +44,8 @@ static const Key checks_rows[] = {
     {"escaped", KEY_NUMBER, AT(escaped), "",
      "A world is `escaped` if a larger fraction of its grains leaves the grid.", .high = 1},
     {"feature", KEY_NUMBER, AT(feature), "",
-     "A world is `unresolved` if grains meet a body or an opening that is fewer voxels across, or if so thin "
-     "an "
-     "elastic fill bends; 0 waives it. By default 1.5 for a body or a fill, and 5 for an opening.",
+     "A world is `unresolved` if grains meet a body or an opening that is fewer voxels across, or if an "
+     "elastic fill is too fine; 0 waives it. By default 1.5 for a body or a fill, and 5 for an opening.",
      .initial = NAN, .high = 16},
     {"residual", KEY_NUMBER, AT(residual), "",
      "A world is `unresolved` if a solve of its bodies ends with a larger relative error, or if its cloth's "

@@ -30,6 +30,7 @@ typedef enum {
   FAULT_CONTACTS, /* the contacts between bodies outgrew their arrays */
   FAULT_LEAKED,   /* grains have gone through a cloth, or too deep into it */
   FAULT_THIN,     /* an elastic fill that is too thin for the voxel has bent */
+  FAULT_SLOT,     /* an elastic fill has a slot that is too narrow for the voxel */
   FAULT_KINDS
 } Fault;
 
@@ -37,7 +38,7 @@ typedef struct {
   int32_t fault;
   int32_t body, other; /* or -1; `other` is a fill or a cloth, but a body for FAULT_OVERLAP */
   double time;         /* in steps */
-  double depth;        /* for FAULT_FEATURE and FAULT_THIN, its width */
+  double depth;        /* of a feature, a thin fill or a slot, its width */
 } Failure;
 
 INLINE Verdict verdict_of(int fault) {
@@ -51,6 +52,7 @@ INLINE Verdict verdict_of(int fault) {
   case FAULT_ESCAPED: return WORLD_ESCAPED;
   case FAULT_RESIDUAL:
   case FAULT_THIN:
+  case FAULT_SLOT:
   case FAULT_FEATURE: return WORLD_UNRESOLVED;
   default: return WORLD_DIVERGED;
   }

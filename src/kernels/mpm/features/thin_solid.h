@@ -24,7 +24,7 @@ INLINE bool has_bent(Mpm mpm, const Fill *fill, const FillSample *sample) {
   return bent;
 }
 
-/* One thread calls it, once the sample has its sums. */
+/* One thread calls it, once the sample has its sums. It also reports the slots that the host has found. */
 INLINE void check_thin_solids(Mpm mpm) {
   const FillSample *samples =
       &mpm.state->fill_samples[(size_t)mpm.coupling.state->sample * mpm.model->fill_count];
@@ -32,5 +32,7 @@ INLINE void check_thin_solids(Mpm mpm) {
     const Fill *fill = &mpm.model->fills[f];
     if (fill->thinness > 0 && samples[f].count == fill->count && has_bent(mpm, fill, &samples[f]))
       record_failure(mpm.coupling, FAULT_THIN, -1, f, fill->thinness);
+    if (fill->slot > 0 && samples[f].count > 0)
+      record_failure(mpm.coupling, FAULT_SLOT, -1, f, fill->slot);
   }
 }
