@@ -144,8 +144,7 @@ INLINE void resolve_contact(Mpm mpm, FusedPass pass, TouchingGrain *grain, int i
   *record = contact;
   add_force_along(force, normal, triple_scale(base->mass, push), triple_scale(base->mass, moment));
   if (pass != PLAIN_PASS && load != 0 && records_contacts_at(mpm, step))
-    record_contact(mpm, grain, body, outward, (float)GRAIN_RADIUS - at.depth,
-                   triple_scale(-base->mass, push));
+    record_contact(mpm, grain, body, outward, at.depth, triple_scale(-base->mass, push));
   const Reaction reaction = {from_body, normal, push, moment, load};
   tally_reaction(&reaction, base->mass * mpm.state->force_scale, tally,
                  part_sums ? part_sums[contact.part] : NULL);

@@ -9,9 +9,9 @@ INLINE bool records_contacts_at(Mpm mpm, int step) {
          step % (model->steps_per_sample * model->samples_per_frame) == 0;
 }
 
-/* `force` is on the body. If the grain has no room for the contact, its last one with that body takes the
- * force, so that the sum stays right. */
-INLINE void record_contact(Mpm mpm, const TouchingGrain *grain, int body, Triple normal, float distance,
+/* `depth` is as in Approach, and `force` is on the body. If the grain has no room for the contact, its last
+ * one with that body takes the force, so that the sum stays right. */
+INLINE void record_contact(Mpm mpm, const TouchingGrain *grain, int body, Triple normal, float depth,
                            Triple force) {
   const int stamp = mpm.coupling.state->step + 2;
   GrainContact *points =
@@ -20,7 +20,7 @@ INLINE void record_contact(Mpm mpm, const TouchingGrain *grain, int body, Triple
   ROLLED
   for (GrainContact *point = points; point < points + GRAIN_CONTACT_POINTS; point++) {
     if (point->stamp != stamp) {
-      narrow(point->point, add_scaled(grain->position, vec3_of_triple(normal), -distance));
+      narrow(point->point, add_scaled(grain->position, vec3_of_triple(normal), depth - GRAIN_RADIUS));
       triple_store(point->normal, normal);
       triple_store(point->force, force);
       point->body = body;
