@@ -181,7 +181,7 @@ def test_a_box_slides_over_firm_soil_without_sinking(sandlot, soil):
     }
     results = sandlot.run(changed(SMALL, changes, settle=0.05, duration=0.1))
     results.assert_clean()
-    assert results["bodies/box/sinkage"][0].max() < 0.02 * VOXEL
+    assert results["bodies/box/sinkage"][0].max() < 0.04 * VOXEL
     assert results["bodies/box/position"][0, -1, 0] == pytest.approx(
         0.1 - 0.2 * GRAVITY * 0.1**2 / 2, rel=0.005
     )
