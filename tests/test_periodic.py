@@ -3,6 +3,9 @@
 import numpy as np
 import pytest
 from harness import GRAVITY, OK, RUBBER, SMALL, VOXEL, block_value, changed
+from libraries import needs_library
+
+from sandlot import Batch, InputError
 
 BALL = {"shape": "sphere", "radius": 0.004, "position": [0, 0, 0.03], "mass": 0.01}
 
@@ -97,6 +100,24 @@ def test_a_plane_may_turn_about_its_normal_or_about_the_periodic_axis(cpu):
         )
         assert np.linalg.norm(results["bodies/ground/spin"][0, -1]) == pytest.approx(30, rel=0.01)
         assert results["worlds/period"][0] == pytest.approx([4 * VOXEL, 0, 0])
+
+
+@needs_library
+@pytest.mark.parametrize("carried", [False, True])
+def test_a_command_cannot_tilt_a_plane_across_the_period(cpu, carried):
+    still = {"drive": [{"velocity": [0, 0, 0]}]}
+    bodies = {"base": {"shape": "plane"} | still}
+    if carried:
+        bodies = {"base": changed(BALL, mass=None) | still, "ground": hinged([1, 0, 0], parent="base")}
+    job = cpu.folder / cpu.write(changed(layer(4, 2), {"grid.periodic": ["x"]}, bodies=bodies))
+    with Batch(job, backend="cpu", threads=1) as batch:
+        with pytest.raises(
+            InputError, match="a spin about y could turn a plane until it cuts the periodic axis x"
+        ):
+            batch.set("bodies.base.drive.spin.1", 30)
+        batch.set("bodies.base.drive.spin", [30, 0, 0])
+        batch.step()
+        assert batch["bodies/base/spin"][0] == pytest.approx([30, 0, 0])
 
 
 def test_contact_points_lie_in_the_period_on_a_plane_and_at_the_body_on_a_finite_part(cpu):

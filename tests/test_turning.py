@@ -5,6 +5,9 @@ import math
 import numpy as np
 import pytest
 from harness import GRAVITY, RUBBER, SMALL, VOXEL, changed
+from libraries import needs_library
+
+from sandlot import Batch
 
 
 @pytest.mark.parametrize("model", [{}, {"model": "paste", "yield_stress": 1000}], ids=["elastic", "paste"])
@@ -40,6 +43,19 @@ def test_sand_in_a_spinning_box_does_not_swell(sandlot):
     results = sandlot.run(changed(SMALL, changes, settle=0.03, duration=1, sample_period=0.25))
     results.assert_clean()
     assert results["fills/bed/centroid"][0, :, 2] == pytest.approx(0.005, rel=0.01)
+
+
+@needs_library
+def test_sand_in_a_box_that_only_a_command_spins_does_not_swell(sandlot):
+    box = {"shape": "open_box", "size": [0.04, 0.04, 0.03], "wall": 0.015, "drive": [{"velocity": [0, 0, 0]}]}
+    changes = {"fills.bed.size": [0.04, 0.04, 0.01], "bodies": {"box": box}}
+    job = sandlot.folder / sandlot.write(changed(SMALL, changes, settle=0.03, duration=1, sample_period=0.1))
+    with Batch(job, backend=sandlot.backend, threads=1) as batch:
+        for sample in range(batch.steps):
+            batch.set("bodies.box.drive.spin.2", min(200 * (sample + 1), 600))
+            batch.step()
+        assert batch.status[0] == "ok"
+        assert batch["fills/bed/centroid"][0, 2] == pytest.approx(0.005, rel=0.01)
 
 
 def test_a_block_in_a_centrifuge_keeps_its_size(sandlot):

@@ -1,5 +1,6 @@
 /* Takes a controller's commands. */
 #include "api/handle.h"
+#include "model/periodic.h"
 
 const char *sandlot_command(const sandlot_batch *batch, int number) {
   return batch && number >= 0 && number < batch->catalogue.commands.count
@@ -30,7 +31,8 @@ sandlot_status sandlot_describe_command(const sandlot_batch *batch, const char *
 
 static Status check_values(const sandlot_batch *batch, const char *path, const CommandPath *found, int world,
                            const double *values, Error *error) {
-  if (!takes_command(&scene_of(batch, world)->spec->bodies.items[found->body], found->first))
+  const Scene *scene = scene_of(batch, world);
+  if (!takes_command(&scene->spec->bodies.items[found->body], found->first))
     return FAIL(error, BAD_INPUT, "%s: world %d of the batch has no such signal or drive", path, world);
   for (int i = 0; i < found->width; i++) {
     if (isnan(values[i]))
@@ -39,6 +41,14 @@ static Status check_values(const sandlot_batch *batch, const char *path, const C
       return FAIL(error, BAD_INPUT,
                   "%s: the command for world %d of the batch is %g, over the limit of %g %s", path, world,
                   values[i], found->limit, found->units);
+    const int about = found->first + i - DRIVE_SPIN;
+    const int cut = about >= 0 && values[i] != 0 ? axis_cut_by_spin(scene, found->body, about) : -1;
+    if (cut >= 0)
+      return FAIL(
+          error, BAD_INPUT,
+          "%s: in world %d of the batch, a spin about %c could turn a plane until it cuts the periodic "
+          "axis %c",
+          path, world, 'x' + about, 'x' + cut);
   }
   return OK;
 }

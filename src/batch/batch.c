@@ -36,6 +36,7 @@ void batch_destroy(Batch *batch) {
 
 Status load_arrays(Batch *batch, int index, Scene *scene, Settling *settling, Error *error) {
   Pool scratch = {0};
+  scene->world.mpm.model.may_lead |= batch->controls != NULL; /* a command may turn a body */
   Status status = scene_fill(scene, &scratch, error);
   World world = scene->world;
   if (status == OK)

@@ -1,4 +1,6 @@
 /* Checks the periodic axes, and sets their periods. */
+#include "model/periodic.h"
+
 #include "kernels/mpm/periodic.h"
 #include "model/solid.h"
 #include "model/stages.h"
@@ -59,6 +61,20 @@ static bool may_tilt(const Scene *scene, int b, Vec3 normal, Vec3 axis) {
       return true;
   }
   return false;
+}
+
+int axis_cut_by_spin(const Scene *scene, int driven, int spin_axis) {
+  const CouplingModel *coupling = &scene->world.coupling.model;
+  bool carries_plane = false;
+  for (int b = 0; b < coupling->body_count; b++) {
+    const int link = coupling->bodies[b].link;
+    const int base = link < 0 ? b : scene->world.rigid.model.joints[link].base;
+    carries_plane |= base == driven && !solid_is_finite(scene->bodies[b].solid);
+  }
+  for (int axis = 0; axis < 3; axis++)
+    if (carries_plane && axis != spin_axis && coupling->periods[axis])
+      return axis;
+  return -1;
 }
 
 /* Grains meet each part's nearest image alone, so no two images may overlap. */

@@ -42,11 +42,21 @@ static void plan_contacts(Scene *scene) {
   mpm->is_viscous |= is_special && mpm->fill_count;
 }
 
+static bool may_turn(const World *world) {
+  const RigidModel *rigid = &world->rigid.model;
+  bool found = false;
+  for (int l = 0; l < world->coupling.model.link_count; l++)
+    found |= rigid->joints[l].kind != JOINT_SLIDE;
+  for (int w = 0; w < rigid->waypoint_count; w++)
+    found |= length(rigid->waypoints[w].spin) > 0;
+  return found;
+}
+
 static void start_world(Scene *scene) {
   World *world = &scene->world;
   const double to_kernels = scene->units.time / scene->units.length;
   const CouplingModel *coupling = &world->coupling.model;
-  const MpmModel *mpm = &world->mpm.model;
+  MpmModel *mpm = &world->mpm.model;
   MpmState *state = &world->mpm.state;
   double fastest = 0;
   for (int f = 0; f < mpm->fill_count; f++)
@@ -54,6 +64,7 @@ static void start_world(Scene *scene) {
                                                                      : length(widen(mpm->fills[f].velocity)));
   for (int s = 0; s < mpm->stratum_count; s++)
     state->has_leads |= mpm->fills[s].material.base.apex > 0;
+  mpm->may_lead = state->has_leads || may_turn(world);
   state->force_scale = fixed_point_scale(length(widen(coupling->gravity)));
   state->momentum_scale = fixed_point_scale(0.5 * fastest);
   world->coupling.state.step = state->window_start = -coupling->settle_steps;

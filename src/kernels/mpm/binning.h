@@ -185,7 +185,8 @@ INLINE Tag tag_after_remap(Tag tag) {
 INLINE void store_binned(Mpm mpm, const Layout *layout, int grain, int source, Place place, Lead lead,
                          Tag tag, int id, Strain strain, MaterialState state) {
   layout->places[grain] = place;
-  layout->leads[grain] = lead;
+  if (mpm.state->has_leads)
+    layout->leads[grain] = lead;
   layout->tags[grain] = tag_after_remap(tag);
   layout->ids[grain] = id;
   store_strain(layout, grain, strain);

@@ -12,6 +12,10 @@ INLINE float travel_along(const Place *place, Lead lead, int axis) {
   return fmaf((float)lead_along(lead, axis), ANCHOR_UNIT, place->shift[axis]);
 }
 
+INLINE Lead lead_of_grain(Mpm mpm, const Layout *layout, int grain) {
+  return mpm.state->has_leads ? layout->leads[grain] : (Lead)NO_LEAD;
+}
+
 /* For a grain of the old layout, which is taken to go as far in the next window as in this one. */
 INLINE Lead next_lead(Mpm mpm, const Layout *old, int source, const Place *place) {
   if (!mpm.state->has_leads)
@@ -39,7 +43,7 @@ INLINE bool has_strayed(const Place *place, Lead lead) {
 INLINE void watch_turning(Mpm mpm) {
   const Coupling coupling = mpm.coupling;
   const Motion *motions = motions_at(coupling, coupling.state->step + 1);
-  for (int b = 0; b < coupling.model->body_count && !mpm.state->has_leads; b++)
+  for (int b = 0; b < coupling.model->body_count && mpm.model->may_lead && !mpm.state->has_leads; b++)
     mpm.state->has_leads =
         surface_speed(&coupling.model->bodies[b], splat(0), motions[b].spin) * mpm.model->window_limit >
         ANCHOR_UNIT;

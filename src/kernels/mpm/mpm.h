@@ -281,7 +281,7 @@ typedef struct {
   /* (grain, word) */ \
   ARRAY(float, material_states, (size_t)mpm.model->grain_count * mpm.model->state_words, "material_states") \
   ARRAY(Tag, tags, mpm.model->grain_count, "tags") \
-  ARRAY(Lead, leads, mpm.model->grain_count, "leads") \
+  ARRAY(Lead, leads, mpm.model->may_lead * mpm.model->grain_count, "leads") \
   ARRAY(int32_t, ids, mpm.model->grain_count, "ids") \
   ARRAY(int32_t, first_contacts, mpm.model->grain_count, "first_contacts") \
   /* see Stencil.cuts; valid only for grains near a thin wall */ \
@@ -390,6 +390,7 @@ typedef struct {
   int32_t junction_copies; /* further copies of the phantom nodes; 0 if no thin walls can meet */
   int32_t state_words;     /* floats of material state for each grain: the most that any fill needs */
   bool has_walls, meets_meshes, tracks_packing, eases, has_elastic, has_saved, records_contacts, sleeps;
+  bool may_lead;       /* whether it can come to have leads, and so has room for them */
   bool is_viscous;     /* whether its materials or its contacts need more than the plain pass */
   bool uses_kahan_sum; /* whether gravity is so weak that the grid needs compensated summation */
   int32_t cached_wall; /* the first part that is a thin wall and a mesh, or -1; see phantom_nodes.h */

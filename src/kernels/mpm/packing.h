@@ -227,12 +227,12 @@ INLINE float relief_of(Mpm mpm, const MaterialBase *base, const Strain *strain) 
 INLINE float most_opening(Mpm mpm, int source) {
   const Layout *old = current_layout(mpm);
   const bool is_quiet = mpm.coupling.state->step - mpm.state->window_start >= mpm.model->window_limit;
+  const Lead lead = lead_of_grain(mpm, old, source);
   Triple moved;
   UNROLL
   for (int axis = 0; axis < 3; axis++)
-    moved.at[axis] = GREATER(fabsf(travel_along(&old->places[source], old->leads[source], axis)) -
-                                 (is_quiet ? ANCHOR_UNIT / 2 : 0),
-                             0.0F);
+    moved.at[axis] = GREATER(
+        fabsf(travel_along(&old->places[source], lead, axis)) - (is_quiet ? ANCHOR_UNIT / 2 : 0), 0.0F);
   return sqrtf(triple_dot(moved, moved));
 }
 
