@@ -281,6 +281,8 @@ def test_ctrl_c_interrupts_a_step_and_the_next_one_finishes_it(cpu, monkeypatch)
         assert batch.time == 0
         with pytest.raises(InputError, match="interrupted; step again"):
             batch.save(0)
+        with pytest.raises(InputError, match="interrupted; step again"):
+            batch.reset(np.array([False]))
         batch.step()
         assert batch["worlds/digest"] == cpu.run(job)["worlds/digest"]
 

@@ -137,6 +137,38 @@ def test_r3_a_rolling_cylinder_keeps_its_speed(sandlot):
     assert results["bodies/wheel/velocity"][0, :, 0] == pytest.approx(5, rel=1e-4)
 
 
+TURNTABLE = {"shape": "cylinder", "radius": 0.06, "length": 0.02, "position": [0, 0, -0.01], "friction": 0.8}
+SPIN_UP = [{"until": 0.1 * i, "spin": [0, 0, 100 * i]} for i in range(1, 6)] + [{"spin": [0, 0, 600]}]
+MOTOR = {"type": "hinge", "axis": [0, 0, 1], "motor": {"speed": [[0, 0], [0.5, 600]]}}
+TURNTABLES = {
+    "driven": TURNTABLE | {"drive": SPIN_UP},
+    "hinged": TURNTABLE | {"mass": 1, "joint": MOTOR},
+    "arm": TURNTABLE | {"mass": 1, "joint": MOTOR | {"anchor": [0, 0, 0]}, "position": [0.03, 0, -0.01]},
+}
+
+
+@pytest.mark.parametrize("name", TURNTABLES)
+def test_a_box_does_not_creep_on_a_turntable(sandlot, name):
+    box = {"shape": "box", "size": [0.01, 0.01, 0.002], "position": [0.04, 0, 0.001], "mass": 0.001}
+    bodies = {"table": TURNTABLES[name], "box": box | {"friction": 0.8}}
+    results = sandlot.run({"duration": 2, "sample_period": 1, "bodies": bodies})
+    results.assert_clean()
+    radii = np.linalg.norm(results["bodies/box/position"][0, :, :2], axis=1)
+    assert abs(radii[2] - radii[1]) < 2e-6
+
+
+def test_a_wobbling_disc_keeps_its_tilt(sandlot):
+    """Euler's disc, whose centre stands still while its point of contact runs round."""
+    radius, sine, cosine = 0.05, 0.5, math.sqrt(0.75)
+    rate = math.degrees(math.sqrt(4 * GRAVITY / (radius * sine)))
+    disc = {"shape": "cylinder", "radius": radius, "length": 0.0005, "mass": 0.1, "friction": 1}
+    disc |= {"rotation": [0, 30, 0], "position": [0, 0, radius * sine + 0.00025 * cosine]}
+    disc |= {"spin": [-rate * sine * cosine, 0, rate * sine**2]}
+    results = sandlot.run({"duration": 2, "bodies": {"ground": GROUND | {"friction": 1}, "disc": disc}})
+    results.assert_clean()
+    assert results["bodies/disc/position"][0, :, 2] == pytest.approx(disc["position"][2], rel=0.005)
+
+
 def momentum_error(results):
     """The greatest change of the bodies' sum, over the greatest that one of them has."""
     each = np.array(

@@ -74,6 +74,49 @@ def test_a_hammock_carries_a_free_ball(sandlot, mass):
     )
 
 
+ROLLERS = {  # and the inertia over the mass times the square of the radius
+    "ball": ({"shape": "sphere"}, 0.4),
+    "cylinder": ({"shape": "cylinder", "length": 0.03, "rotation": [90, 0, 0]}, 0.5),
+}
+
+
+@pytest.mark.parametrize("name", ROLLERS)
+def test_a_roller_does_not_catch_on_the_vertices_of_a_flat_sheet(sandlot, name):
+    """Friction acts at the sheet's middle, a millimetre under the roller."""
+    shape, inertia = ROLLERS[name]
+    sheet = {"preset": "denim", "vertices": [8, 5], "spacing": 0.01, "position": [0.025, 0, 0.001]}
+    roller = shape | {"radius": 0.02, "position": [0, 0, 0.022], "mass": 0.05, "friction": 0.8}
+    bodies = {"table": {"shape": "plane", "friction": 0.8}, "roller": roller}
+    results = sandlot.run({"duration": 0.4, "slope": 5, "cloths": {"sheet": sheet}, "bodies": bodies})
+    results.assert_clean()
+    expected = block_value(5, 0, 0.4) / (1 + inertia * (20 / 21) ** 2)
+    assert results["bodies/roller/slide"][0, -1] == pytest.approx(expected, rel=0.02)
+
+
+def test_a_small_cube_slides_on_a_flat_sheet_as_on_a_plane(sandlot):
+    sheet = {"preset": "denim", "vertices": [8, 4], "spacing": 0.01, "position": [0.025, 0, 0.001]}
+    cube = {
+        "shape": "box",
+        "size": [0.008, 0.008, 0.004],
+        "position": [0, 0, 0.004],
+        "mass": 0.002,
+        "friction": 0.2,
+    }
+    bodies = {"table": {"shape": "plane", "friction": 0.8}, "cube": cube}
+    results = sandlot.run({"duration": 0.2, "slope": 20, "cloths": {"sheet": sheet}, "bodies": bodies})
+    results.assert_clean()
+    assert results["bodies/cube/slide"][0, -1] == pytest.approx(block_value(20, 0.2, 0.2), rel=0.02)
+
+
+@pytest.mark.parametrize(
+    "shape", [{"shape": "sphere"}, {"shape": "cylinder", "length": 5, "rotation": [90, 0, 0]}]
+)
+def test_a_tarpaulin_of_heavy_vertices_does_not_pass_into_a_round_body(sandlot, shape):
+    sheet = {"preset": "denim", "vertices": [15, 15], "spacing": 0.25, "position": [0, 0, 1.375]}
+    job = {"duration": 0.8, "cloths": {"tarpaulin": sheet}, "bodies": {"tank": shape | {"radius": 1.25}}}
+    sandlot.run(job).assert_clean()
+
+
 def test_a_free_body_and_a_sheet_keep_their_momentum(sandlot):
     box = {"shape": "box", "size": [0.02] * 3, "position": [0.02, 0.01, 0.03], "rotation": [20, 30, 0]}
     box |= {"mass": 0.004, "velocity": [0.1, 0, -0.5]}

@@ -209,10 +209,11 @@ def swinging_strip():
     return {"duration": 4.8, "sample_period": 0.02, "cloths": {"strip": strip | {"position": [x, 0, -z]}}}, x
 
 
-def test_g4_a_strip_keeps_swinging(sandlot):
+@pytest.mark.parametrize("step, most_steps", [(None, 2400), (0.004, 1200)])
+def test_g4_a_strip_keeps_swinging(sandlot, step, most_steps):
     job, x = swinging_strip()
-    results = sandlot.run(job)
+    results = sandlot.run(changed(job, step=step))
     results.assert_clean()
-    assert results["worlds/steps"][0] == 1200
+    assert results["worlds/steps"][0] <= most_steps
     swing = np.abs(results["cloths/strip/centroid"][0, :, 0]) / x
     assert 0.95 < swing[200:].max() < 1

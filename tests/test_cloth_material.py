@@ -26,7 +26,11 @@ def grid_mesh(columns, rows, spacing, cut):
 
 @pytest.mark.parametrize("ratio", [0, 0.3])
 def test_a_hanging_strip_stretches_and_narrows_by_its_moduli(sandlot, ratio):
-    results = sandlot.run(changed(HUNG, {"cloths.strip.poisson_ratio": ratio}, frames={"period": 0.2}))
+    results = sandlot.run(
+        changed(
+            HUNG, {"cloths.strip.poisson_ratio": ratio, "cloths.strip.damping": 0.005}, frames={"period": 0.2}
+        )
+    )
     rest, hung = results["frames/cloths/strip/position"][0].astype(float).reshape(2, 5, 21, 3)
     strain = 0.2 * GRAVITY * 0.0525 / 100  # at the middle, with half a cell past the last row
     along = (hung - rest)[:, 13, 0].mean() - (hung - rest)[:, 7, 0].mean()
@@ -39,7 +43,7 @@ def test_a_hanging_strip_stretches_and_narrows_by_its_moduli(sandlot, ratio):
 
 
 def test_damping_slows_a_strain_but_not_a_fall(sandlot):
-    hung = changed(HUNG, sweep={"product": {"cloths.strip.damping": [0, 0.1]}})
+    hung = changed(HUNG, sweep={"product": {"cloths.strip.damping": [0.005, 0.1]}})
     ends = sandlot.run(hung)["cloths/strip/upper"][..., 0] - 0.05
     assert ends[1, 5] / ends[0, -1] == pytest.approx(1 - 1 / math.e, rel=0.02)
     fallen = sandlot.run(changed(BASE, {"cloths.strip.damping": 0.1}))

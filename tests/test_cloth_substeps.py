@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from harness import GRAVITY, OK, SHARED, SUNK, block_value, changed, example
 from scenes import FOLDS, random_cloth_scene
+from test_body_laws import TURNTABLES
 from test_cloth_contact import BASE, EVERYWHERE, MASS, SHEET, narrow_body
 from test_cloth_laws import SLOPE, assert_load, swinging_strip
 from test_cloth_material import HUNG
@@ -47,10 +48,22 @@ def test_cloth_slides_on_cloth_or_sticks(sandlot, slope, slide):
 
 
 def test_damping_slows_a_strain_as_in_implicit_steps(sandlot):
-    job = changed(HUNG, sweep={"product": {"cloths.strip.damping": [0, 0.1]}})
+    job = changed(HUNG, sweep={"product": {"cloths.strip.damping": [0.005, 0.1]}})
     ends = run_in_substeps(sandlot, hurried(job))["cloths/strip/upper"][..., 0] - 0.05
     assert ends[0, -1] == pytest.approx(0.2 * GRAVITY * 0.1025**2 / 2 / 100, rel=0.05)
     assert ends[1, 5] / ends[0, -1] == pytest.approx(1 - 1 / math.e, rel=0.03)
+
+
+def test_a_sheet_does_not_creep_on_a_turntable(sandlot):
+    sheet = {"preset": "denim", "vertices": [3, 3], "spacing": 0.005, "position": [0.04, 0, 0.001]}
+    job = {
+        "duration": 2,
+        "sample_period": 1,
+        "cloths": {"sheet": sheet},
+        "bodies": {"table": TURNTABLES["driven"]},
+    }
+    radii = np.linalg.norm(run_in_substeps(sandlot, hurried(job))["cloths/sheet/centroid"][0, :, :2], axis=1)
+    assert abs(radii[2] - radii[1]) < 2e-6
 
 
 def test_a_strip_keeps_swinging(sandlot):

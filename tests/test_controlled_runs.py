@@ -35,8 +35,8 @@ def stopping(shard):
     if shard.time.max() > 0.015:
         os.kill(os.getpid(), signal.SIGUSR1)
 
-def run(output, controller=controller, **options):
-    sandlot.run("job.yaml", controller, output, memory=1, threads=1, backend=sys.argv[1], **options)
+def run(output, controller=controller, memory=1, **options):
+    sandlot.run("job.yaml", controller, output, memory=memory, threads=1, backend=sys.argv[1], **options)
 """
 
 
@@ -88,6 +88,8 @@ def test_a_stopped_run_resumes_with_its_controllers_memory(sandlot):
     ]:
         done = sandlot.call(*arguments)
         assert (done.returncode, cause in done.stderr) == (2, True), done.stderr
+    done = python(sandlot, "run('job.h5', resume=True, memory=2)", 1)
+    assert "began with a controller's memory of 1, not 2" in done.stderr
     done = python(sandlot, "run('job.h5', resume=True, shard_size=2)")
     assert "went on from a checkpoint" in done.stdout and "started again" not in done.stderr
     assert_same_file(sandlot.folder / "job.h5", Results(sandlot.folder / "unbroken.h5"))

@@ -1,9 +1,12 @@
 """A periodic axis has no seam, at any period, for grains, solids and bodies."""
 
+import math
+
 import numpy as np
 import pytest
-from harness import GRAVITY, OK, RUBBER, SMALL, VOXEL, block_value, changed
+from harness import GRAVITY, OK, RUBBER, SMALL, UNRESOLVED, VOXEL, block_value, changed
 from libraries import needs_library
+from meshes import box_mesh, save_obj
 
 from sandlot import Batch, InputError
 
@@ -118,6 +121,31 @@ def test_a_command_cannot_tilt_a_plane_across_the_period(cpu, carried):
         batch.set("bodies.base.drive.spin", [30, 0, 0])
         batch.step()
         assert batch["bodies/base/spin"][0] == pytest.approx([30, 0, 0])
+
+
+@pytest.mark.parametrize("shape", ["box", "mesh"])
+def test_a_body_that_turns_until_it_is_longer_than_the_period_is_unresolved(sandlot, shape):
+    save_obj(sandlot.folder / "bar.obj", *box_mesh([0.04, 0.008, 0.008]))
+    bar = {"shape": shape} | ({"file": "bar.obj"} if shape == "mesh" else {"size": [0.04, 0.008, 0.008]})
+    bar |= {"position": [0, 0, 0.03], "drive": [{"spin": [0, 0, 0]}]}
+    sweep = {"product": {"bodies.bar.drive.0.spin.2": [400, 1200]}}
+    results = sandlot.run(changed(layer(10, 4), {"bodies.bar": bar}, sweep=sweep), codes=(1,))
+    assert results["worlds/status"].tolist() == [OK, UNRESOLVED]
+    angle = math.radians(1200 * results["worlds/failure_time"][1])
+    assert 0.04 * math.sin(angle) + 0.008 * math.cos(angle) == pytest.approx(4.5 * VOXEL, abs=0.5 * VOXEL)
+    assert "'bar' turned until it was longer" in sandlot.call("check", results.path).stdout
+
+
+def test_grains_between_a_body_and_its_own_image_have_not_crossed_it(sandlot):
+    ball = {
+        "shape": "sphere",
+        "radius": 0.008,
+        "position": [0, 0, 0.024],
+        "drive": [{"velocity": [0.1, 0.1, -0.12]}],
+    }
+    sandlot.run(
+        changed(layer(10, 4), {"fills.bed.jitter": 0.2, "bodies.ball": ball}, duration=0.1)
+    ).assert_clean()
 
 
 def test_contact_points_lie_in_the_period_on_a_plane_and_at_the_body_on_a_finite_part(cpu):

@@ -102,6 +102,9 @@ static void change_slot(const Change *change, int world) {
 
 static Status make_change(Change change, Error *error) {
   sandlot_batch *batch = change.batch;
+  for (int world = 0; change.mask && world < batch->count; world++)
+    if (!change.mask[world]) /* it would finish its step unseen */
+      TRY(check_at_sample(batch, error));
   change.plans = POOL_NEW(&change.scratch, Plan *, batch->count);
   Status status = in_plain_locale(plan_change, &change);
   for (int world = 0; world < batch->count; world++) {

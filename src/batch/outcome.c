@@ -65,7 +65,7 @@ static double failure_depth(const World *world, const Outcome *outcome) {
   if (failure.fault == FAULT_THIN || failure.fault == FAULT_SLOT)
     return failure.depth;
   if (failure.fault == FAULT_NONE || failure.fault == FAULT_PIN || failure.fault == FAULT_RESIDUAL ||
-      failure.body < 0)
+      failure.fault == FAULT_PERIOD || failure.body < 0)
     return NAN;
   const bool of_bodies = failure.fault == FAULT_OVERLAP;
   const int row = of_bodies && outcome->pair_rows

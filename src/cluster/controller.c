@@ -56,6 +56,16 @@ void save_control(const Controller *controller, const Job *job, const Controlled
     add_record(snapshot, records[i], pool);
 }
 
+Status check_memory(const Controller *controller, Snapshot snapshot, Error *error) {
+  const StateRecord *saved = find_record(snapshot, MEMORY);
+  const int width = saved ? (int)(saved->bytes / sizeof(double)) : controller->memory_width;
+  if (width != controller->memory_width)
+    return FAIL(error, BAD_INPUT,
+                "the run began with a controller's memory of %d, not %d; go on with that, or overwrite it",
+                width, controller->memory_width);
+  return OK;
+}
+
 bool restore_control(const Controller *controller, const Job *job, const ControlledShard *shard, int index,
                      Snapshot snapshot) {
   StateRecord records[2];

@@ -38,7 +38,10 @@ Status run_controlled(const Controller *controller, const Job *job, const Contro
 void save_control(const Controller *controller, const Job *job, const ControlledShard *shard, int index,
                   Pool *pool, Snapshot *snapshot);
 
-/* batch_restore, with those. */
+/* Refuses a snapshot whose memory is of another size than the controller's. */
+Status check_memory(const Controller *controller, Snapshot snapshot, Error *error);
+
+/* batch_restore, with the memory and the history. */
 bool restore_control(const Controller *controller, const Job *job, const ControlledShard *shard, int index,
                      Snapshot snapshot);
 

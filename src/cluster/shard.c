@@ -37,10 +37,13 @@ static Status load_world(Shard *shard, const Job *job, int index, Pool *pool, Wo
   Snapshot snapshot;
   CheckpointStatus found = checkpoint_read(shard->checkpoints, shard->numbers[index], &scratch, &snapshot);
   const Controller *controller = shard->sink.controller;
-  bool restored = found == VALID_CHECKPOINT &&
+  const Status status =
+      found == VALID_CHECKPOINT && controller ? check_memory(controller, snapshot, error) : OK;
+  bool restored = found == VALID_CHECKPOINT && status == OK &&
                   (controller ? restore_control(controller, job, &shard->controlled, index, snapshot)
                               : batch_restore(shard->batch, index, snapshot));
   pool_release(&scratch);
+  TRY(status);
   shard->has_checkpoint[index] = found != NO_CHECKPOINT;
   *work = (Work){.worlds = -shard->reported.worlds,
                  .grains = scene_grains(scene),

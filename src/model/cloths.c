@@ -8,6 +8,8 @@
 #define PIN_SLACK 1e-4        /* voxels: a box takes a vertex that lies on its face, whatever the rounding */
 #define MIN_GRAVITY 1         /* m/s²: residuals are compared with gravity, or with this if it is larger */
 #define RESIDUAL_MEMORY 0.064 /* s */
+#define LEAST_STIFFNESS 1e5   /* N/m, of a contact by default */
+#define STOPPED_SPEED 20      /* m/s: by default, a contact stops a vertex from this within its radius */
 
 static Status check_either(const Entry *entry, const char *first, const char *second, bool has_one,
                            Error *error) {
@@ -137,13 +139,27 @@ static Status allocate_cloth(Scene *scene, Pool *pool, Error *error) {
   return OK;
 }
 
+/* Of a contact, in N/m. */
+static double default_stiffness(const Scene *scene) {
+  const VbdModel *model = &scene->world.vbd.model;
+  double stiffness = LEAST_STIFFNESS;
+  for (const ClothVertex *vertex = model->vertices; vertex < model->vertices + model->vertex_count;
+       vertex++) {
+    const double rate = STOPPED_SPEED / (model->cloths[vertex->cloth].radius * scene->units.length);
+    stiffness = fmax(stiffness, vertex->mass * scene->units.mass * rate * rate);
+  }
+  return stiffness;
+}
+
 static void set_solver(Scene *scene) {
   VbdModel *model = &scene->world.vbd.model;
   const SolverSpec *solver = &scene->spec->cloth_solver;
   Units units = scene->units;
   model->sweeps = isnan(solver->iterations) ? 0 : (int)solver->iterations;
+  model->follows_swings = !model->sweeps && isnan(scene->spec->step) && !scene->spec->fills.count;
   model->has_barrier = solver->contact != CONTACT_PENALTY;
-  model->stiffness = solver->stiffness * units.time * units.time / units.mass;
+  const double stiffness = isnan(solver->stiffness) ? default_stiffness(scene) : solver->stiffness;
+  model->stiffness = stiffness * units.time * units.time / units.mass;
   model->tolerance = solver->tolerance;
   model->memory_weight = fmin(units.time / RESIDUAL_MEMORY, 1);
   model->residual_limit = fmax(scene->spec->checks.residual, solver->tolerance);

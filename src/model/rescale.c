@@ -128,6 +128,8 @@ static void scale_cloth(Vbd vbd, double ratio) {
         add_scaled(scale(state->velocities[v], ratio), clamp_to_gravity(coupling, state->accelerations[v]),
                    state->substeps ? 0 : (1 / ratio - 1) / 2);
   }
+  state->swing_energy *= ratio * ratio;
+  state->swing_loss *= ratio * ratio * ratio * ratio * ratio * ratio;
   state->substeps *= ratio > 1 ? 2 : 1; /* the cloth sets that of a shorter step itself */
   for (int c = 0; c < current_list(vbd)->count; c++) {
     ClothContact contact = contact_at(current_list(vbd), c);

@@ -65,8 +65,10 @@ static const Key solver_rows[] = {
     {"tolerance", KEY_NUMBER, AT(tolerance), "", "Of the rms residual, as a share of a vertex's weight.", 0,
      0, 1e-3, 1e-12, 1e3},
     {"contact", KEY_CHOICE, AT(contact), "", "How the load grows with the overlap.", .choices = contact_laws},
-    {"stiffness", KEY_NUMBER, AT(stiffness), "N m-1", "Of each contact, at a small overlap.", 0, 0, 1e5, 1e-6,
-     1e12},
+    {"stiffness", KEY_NUMBER, AT(stiffness), "N m-1",
+     "Of each contact, at a small overlap; by default 1e5, or enough to stop the heaviest vertex from 20 m/s "
+     "within its `radius`.",
+     .initial = NAN, .low = 1e-6, .high = 1e12},
     {0},
 };
 #undef AT

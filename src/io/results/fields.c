@@ -114,9 +114,10 @@ const Field fields[] = {
 const int field_count = COUNT_OF(fields);
 
 const char *const status_names[] = {"pending", "ok", "sunk", "escaped", "diverged", "unresolved", NULL};
-const char *const fault_names[] = {"none",      "depth",    "crossed",   "escaped",      "speed", "crowded",
-                                   "scattered", "overlap",  "mechanism", "self_crossed", "pin",   "feature",
-                                   "residual",  "contacts", "leaked",    "thin",         "slot",  NULL};
+const char *const fault_names[] = {"none",    "depth",     "crossed",  "escaped",   "speed",
+                                   "crowded", "scattered", "overlap",  "mechanism", "self_crossed",
+                                   "pin",     "feature",   "residual", "contacts",  "leaked",
+                                   "thin",    "slot",      "period",   NULL};
 
 typedef struct {
   Pool *pool;

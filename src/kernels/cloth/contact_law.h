@@ -21,8 +21,13 @@ INLINE int contact_link(Vbd vbd, const ClothContact *contact) {
              : vbd.coupling.model->bodies[contact->body].link;
 }
 
+/* A contact's force is that of the step's end. A pin's is that of its start, since it bears the trends of
+ * lag.h.
+ */
 INLINE Vec3 contact_lever(Vbd vbd, const ClothContact *contact, int link) {
-  return subtract(contact->anchor, link_centre(vbd.coupling, link, vbd.coupling.state->step + 1));
+  const bool is_pin = kind_of_contact(contact) == CONTACT_PIN;
+  return subtract(is_pin ? vbd.state->starts[contact->vertices[0]] : contact->anchor,
+                  link_centre(vbd.coupling, link, vbd.coupling.state->step + !is_pin));
 }
 
 /* The relative displacement of the contact's two sides for the displacements `dx`. set_link_displacements

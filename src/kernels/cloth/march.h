@@ -64,6 +64,19 @@ INLINE bool has_crossings(Vbd vbd) {
   return team_any(found);
 }
 
+/* In a vibration, the elements' quick stiffness takes its share of the elastic force times the acceleration.
+ */
+INLINE void record_substep_swing(Vbd vbd, Totals *totals) {
+  LANE_FOR (v, vbd.model->vertex_count) {
+    const Vec3 velocity = vbd.scratch->substep_velocities[v];
+    const Vec3 change = subtract(velocity, vbd.state->velocities[v]);
+    const double loss = QUICK_STIFFNESS * dot(subtract(change, widen(vbd.coupling.model->gravity)), change);
+    totals_add(totals, v, scale(vec3(loss, dot(velocity, velocity) / 2, 0), vbd.model->vertices[v].mass));
+  }
+  const Vec3 sums = totals_take(totals, vbd.model->vertex_count);
+  record_swing(vbd, sums.x, sums.y);
+}
+
 INLINE Progress accept_substeps(Vbd vbd, Totals *totals, const Attempt *attempt) {
   keep_spring_forces(vbd);
   if (is_jammed(vbd)) {
@@ -71,6 +84,8 @@ INLINE Progress accept_substeps(Vbd vbd, Totals *totals, const Attempt *attempt)
     return STEP_LEFT;
   }
   keep_lags(vbd);
+  if (swings_freely(vbd))
+    record_substep_swing(vbd, totals);
   tally_forces(vbd, totals, true);
   const bool is_easy =
       attempt->is_easy && attempt->sweep == 0 && 2 * attempt->next_substeps <= most_substeps(vbd);

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/cloth/links.h"
+#include "kernels/cloth/swings.h"
 #include "kernels/coupling/health.h"
 
 typedef enum { STEP_GOES_ON, STEP_TAKEN, STEP_LEFT /* given up, or diverged */ } Progress;
@@ -35,11 +36,6 @@ INLINE void count_work(Vbd vbd, int products) {
   vbd.state->overdraft += vbd.state->substeps ? 0 : products;
 }
 
-/* The residual norm of an rms residual of so many weights. */
-INLINE double residual_norm_of(Vbd vbd, double weights) {
-  return vbd.model->mass * (weights * vbd.model->weight) * (weights * vbd.model->weight);
-}
-
 /* A residual does harm by its impulse, so it counts by its running mean. In an impact, one step may have no
  * friction that obeys Coulomb's law to a small share of the cloth's weight, however short it is. */
 typedef struct {
@@ -64,7 +60,11 @@ INLINE bool may_halve_step(Vbd vbd) {
 /* Among grains, it is they that ask; see mpm/pace.h. */
 INLINE bool may_double_step(Vbd vbd) {
   return !vbd.model->meets_grains && step_can_double(vbd.coupling.state) &&
-         (vbd.coupling.state->easy_steps >= EASY_STEPS || has_failed(vbd));
+         ((vbd.coupling.state->easy_steps >= EASY_STEPS && !swings_too_fast(vbd, 32)) || has_failed(vbd));
+}
+
+INLINE bool needs_shorter_swing(Vbd vbd) {
+  return swings_too_fast(vbd, 1) && vbd.coupling.state->halvings < SWING_HALVINGS && may_halve_step(vbd);
 }
 
 INLINE bool is_too_stiff(Vbd vbd) {

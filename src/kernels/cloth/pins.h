@@ -32,8 +32,11 @@ STAGE int update_attachments(Vbd vbd) {
             pose_apply_inverse(pin_pose(vbd, pin, coupling.state->step), vbd.state->starts[v]);
         found = true;
       }
-      if (coupling.state->step == pin->until && attachment->pin == p + 1)
+      if (coupling.state->step == pin->until && attachment->pin == p + 1) {
+        const ForceTrend none = {splat(0), splat(0)}; /* on a link, it has followed the pin's load */
+        vbd.state->trends[v] = none;
         attachment->pin = 0;
+      }
     }
     if (!team_any(found) && coupling.state->step == pin->from)
       empty_pin = p;

@@ -25,6 +25,15 @@ INLINE double hardened_overlap(const ClothSpring *spring) {
   return fma(HARDENING, GREATER(spring->overlap - spring->soft_overlap, 0.0), spring->overlap);
 }
 
+/* That of a turning body, where a vertex meets it. With one velocity for the whole step, a stop would jerk
+ * the vertex at the start of each, and it would slip. */
+INLINE Vec3 stop_acceleration(Vbd vbd, const ClothContact *contact) {
+  if (contact->body < 0)
+    return splat(0);
+  const Motion *motion = &motions_at(vbd.coupling, vbd.coupling.state->step + 1)[contact->body];
+  return cross(motion->spin, subtract(vbd.state->velocities[contact->vertices[0]], motion->velocity));
+}
+
 /* A search finds each plane anew, and a jump in it must not kick the cloth. So a spring starts with the force
  * that it had, and its plane moves into place through the step; among grains, slowly. */
 INLINE ClothSpring spring_of(Vbd vbd, const ClothContact *contact, double substep) {
@@ -56,7 +65,12 @@ INLINE ClothSpring spring_of(Vbd vbd, const ClothContact *contact, double subste
       add_scaled(spring.velocity, contact->normal,
                  vbd.model->meets_grains && !spring.is_stop && spring.jump > 0 ? SLACK_RECOVERY * spring.jump
                                                                                : spring.jump);
-  spring.shear = contact->tangent_force;
+  if (spring.is_stop) {
+    spring.acceleration = stop_acceleration(vbd, contact);
+    spring.velocity = add_scaled(spring.velocity, spring.acceleration, (substep - 1) / 2);
+  } else {
+    spring.shear = contact->tangent_force;
+  }
   spring.force = add_scaled(contact->tangent_force, contact->normal, contact->normal_force);
   return spring;
 }
@@ -143,6 +157,7 @@ INLINE Vec3 apply_stops(Vbd vbd, int vertex, int stops, Vec3 velocity, const Res
       continue;
     stop->overlap = fma(-substep, dot(subtract(velocity, stop->velocity), stop->normal), stop->overlap);
     stop->impulse = add_scaled(stop->impulse, stop->force, substep);
+    stop->velocity = add_scaled(stop->velocity, stop->acceleration, substep);
   }
   return velocity;
 }

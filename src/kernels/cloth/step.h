@@ -85,6 +85,17 @@ STAGE void end_cloth_step(Vbd vbd) {
     publish_surface(vbd, vbd.coupling.state->step + 1);
 }
 
+/* Asks for twice the step, or for half of it to follow a swing, before the step begins. */
+INLINE bool changes_step(Vbd vbd) {
+  const bool doubles = may_double_step(vbd);
+  if (!doubles && !needs_shorter_swing(vbd))
+    return false;
+  ask_for_step(vbd, doubles ? NEEDS_LONGER_STEP : NEEDS_SHORTER_STEP);
+  if (!doubles && team_rank() == 0)
+    vbd.state->substeps = (vbd.state->substeps + 1) / 2;
+  return true;
+}
+
 INLINE void step_cloth(Vbd vbd, Totals *totals) {
   int stage = vbd.state->stage;
   int sweep = stage == CLOTH_IDLE ? 0 : vbd.state->sweep;
@@ -92,10 +103,8 @@ INLINE void step_cloth(Vbd vbd, Totals *totals) {
   if (vbd.model->meets_grains)
     take_grain_loads(vbd);
   if (stage == CLOTH_IDLE) {
-    if (may_double_step(vbd)) {
-      ask_for_step(vbd, NEEDS_LONGER_STEP);
+    if (changes_step(vbd))
       return;
-    }
     int empty_pin = vbd.model->pin_count ? update_attachments(vbd) : -1;
     if (empty_pin >= 0) {
       if (team_rank() == 0) {

@@ -34,9 +34,25 @@ INLINE Vec3 lasting_force(Vbd vbd, const ClothContact *contact) {
              : force;
 }
 
+/* From its body's position to where a contact's force acts. In substeps that is on average their middle, and
+ * otherwise as in contact_lever. */
+INLINE Vec3 force_lever(Vbd vbd, const ClothContact *contact) {
+  const int step = vbd.coupling.state->step;
+  const Vec3 origin = motions_at(vbd.coupling, step + 1)[contact->body].pose.position;
+  if (!vbd.state->substeps && kind_of_contact(contact) != CONTACT_PIN)
+    return subtract(contact->anchor, origin);
+  const double time = vbd.state->substeps ? 0.5 : 0;
+  Vec3 lever = scale(mix(motions_at(vbd.coupling, step)[contact->body].pose.position, origin, time), -1);
+  FOR_FEW (c, 0, contact->vertex_count) {
+    const int vertex = contact->vertices[c];
+    lever = add_scaled(lever, mix(vbd.state->starts[vertex], vbd.state->positions[vertex], time),
+                       contact->weights[c]);
+  }
+  return lever;
+}
+
 /* Adds the impulses of one cloth on one body. */
 INLINE void tally_body(Vbd vbd, Totals *totals, int body, int cloth) {
-  Vec3 origin = motions_at(vbd.coupling, vbd.coupling.state->step + 1)[body].pose.position;
   Vec3 sums[3];
   UNROLL
   for (int term = 0; term < 3; term++) {
@@ -46,7 +62,7 @@ INLINE void tally_body(Vbd vbd, Totals *totals, int body, int cloth) {
         if (contact->body == body)
           sum = add(sum, term == 0   ? vec3(dot(contact->trial.force, contact->normal), 1, 0)
                          : term == 1 ? lasting_force(vbd, contact)
-                                     : cross(subtract(contact->anchor, origin), lasting_force(vbd, contact)));
+                                     : cross(force_lever(vbd, contact), lasting_force(vbd, contact)));
       totals_add(totals, i, sum);
     }
     sums[term] = totals_take(totals, vbd.model->cloths[cloth].count);

@@ -103,7 +103,10 @@ typedef struct {
   bool is_stop, is_loaded;
   Vec3 force;
   double stiffness, friction;
-  Vec3 shear; /* the force of its tangential spring */
+  union {
+    Vec3 shear;        /* the force of its tangential spring */
+    Vec3 acceleration; /* of a stop's plane */
+  };
   Vec3 impulse;
   double jump; /* how far its plane lay from the last step's */
 } ClothSpring;
@@ -176,6 +179,9 @@ enum { SMALL_CLOTH = 100, HUGE_CLOTH = 2000 };
   ARRAY(ClothSample, samples, (size_t)vbd.coupling.model->sample_count * vbd.model->cloth_count, \
         "fabric.samples") \
   VALUE(double, imbalance, "fabric.imbalance") /* the running mean of the rms residual; see pace.h */ \
+  /* the running mean of the energy that a step loses, and the recent peak of the kinetic energy; see swings.h */ \
+  VALUE(double, swing_loss, "fabric.swing_loss") \
+  VALUE(double, swing_energy, "fabric.swing_energy") \
   VALUE(int32_t, list, "fabric.list") /* which list is current */ \
   VALUE(int32_t, contact_capacity, "fabric.contact_capacity") \
   /* the ClothStage and the sweep at which a step resumes, after it has waited for the host */ \
@@ -234,7 +240,7 @@ typedef struct {
   int32_t first_matter, first_point; /* the coupling's numbers for the first cloth and vertex */
   int32_t sweeps;                    /* per step; 0 to sweep until the residual is under the tolerance */
   int32_t rest_substeps; /* how many a step needs in the rest shape; 0 if the cloth may take none */
-  bool has_barrier, is_damped, couples_hinges, wrinkles, meets_grains;
+  bool has_barrier, is_damped, couples_hinges, wrinkles, meets_grains, follows_swings;
   double stiffness;      /* of the contact law */
   double mass;           /* of all the cloth */
   double weight;         /* per unit mass: the acceleration that residuals are compared with */
@@ -326,6 +332,11 @@ INLINE ClothContact single_vertex_contact(Vbd vbd, int entry) {
   FOR_ENTRIES (entry, vbd, vertex)                                   \
     for (bool contact##_is_due = *entry % 4 == 0; contact##_is_due;) \
       for (ClothContact contact[1] = {entry_contact(vbd, *entry)}; contact##_is_due; contact##_is_due = false)
+
+/* The residual norm of an rms residual of so many weights. */
+INLINE double residual_norm_of(Vbd vbd, double weights) {
+  return vbd.model->mass * (weights * vbd.model->weight) * (weights * vbd.model->weight);
+}
 
 /* Scales the inertia. The first step lets forces act for half as long, which makes a steady acceleration
  * exact. */

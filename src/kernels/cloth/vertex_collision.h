@@ -41,12 +41,19 @@ INLINE void set_anchor(Vbd vbd, ClothContact *contact, Vec3 carried) {
   }
 }
 
+/* A link would sink in between the vertices, and catch on them as on studs, so it gets the whole radius. */
+INLINE double face_thickness(Vbd vbd, const ClothSimplex *simplex) {
+  const CouplingModel *model = vbd.coupling.model;
+  const bool is_link = model->link_count && model->bodies[model->parts[simplex->part].body].link >= 0;
+  return cloth_of(vbd, simplex->vertices[0])->radius * (is_link ? 1 : FACE_THICKNESS);
+}
+
 INLINE double part_thickness(Vbd vbd, const ClothSimplex *simplex) {
-  return cloth_of(vbd, simplex->vertices[0])->radius * (simplex->count == 1 ? 1 : FACE_THICKNESS);
+  return simplex->count == 1 ? cloth_of(vbd, simplex->vertices[0])->radius : face_thickness(vbd, simplex);
 }
 
 INLINE double face_margin(Vbd vbd, const ClothSimplex *simplex) {
-  return CONTACT_MARGIN * (cloth_of(vbd, simplex->vertices[0])->radius * FACE_THICKNESS);
+  return CONTACT_MARGIN * face_thickness(vbd, simplex);
 }
 
 /* Substeps keep one normal through the step. With that of its end, cloth would gain energy as it slid over a

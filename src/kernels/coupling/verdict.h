@@ -31,6 +31,7 @@ typedef enum {
   FAULT_LEAKED,   /* grains have gone through a cloth, or too deep into it */
   FAULT_THIN,     /* an elastic fill that is too thin for the voxel has bent */
   FAULT_SLOT,     /* an elastic fill has a slot that is too narrow for the voxel */
+  FAULT_PERIOD,   /* a body has turned until it is longer than a period */
   FAULT_KINDS
 } Fault;
 
@@ -53,6 +54,7 @@ INLINE Verdict verdict_of(int fault) {
   case FAULT_RESIDUAL:
   case FAULT_THIN:
   case FAULT_SLOT:
+  case FAULT_PERIOD:
   case FAULT_FEATURE: return WORLD_UNRESOLVED;
   default: return WORLD_DIVERGED;
   }

@@ -12,20 +12,30 @@
 /* Voxels. A stray grain whose centre is nearer to a surface halves the step, at which it is stray no more. */
 #define PINCHED_DISTANCE 0.15
 
-/* Tallies how deep the grain's centre is in the part, and whether it has tunnelled to the far side. Near a
- * part that is not convex, the normal also flips between the two walls of a slot, so there a flip counts only
- * if the centre has been inside. */
-INLINE void check_penetration(Contact *contact, Nearest nearest, bool convex, ContactTally *tally) {
+/* Tallies how deep the grain's centre is in the part, and returns whether it has come out on the far side.
+ * Near a part that is not convex, the normal also flips between the two walls of a slot, so there a flip
+ * counts only if the centre has been inside. */
+INLINE bool check_penetration(Contact *contact, Nearest nearest, bool convex, ContactTally *tally) {
   if (nearest.distance < 0) {
     peak_raise(&tally->depth, -nearest.distance);
     contact->entered = true;
-    return;
+    return false;
   }
   Triple side = triple_of_vec3(nearest.normal);
-  if ((convex || contact->entered) && triple_dot(side, unpack_direction(contact->side)) < -0.5F)
-    atomic_add32(&tally->crossed, 1);
+  const bool flips =
+      (convex || contact->entered) && triple_dot(side, unpack_direction(contact->side)) < -0.5F;
   contact->side = pack_direction(side);
   contact->entered = false;
+  return flips;
+}
+
+/* Whether a point has just left the gap's other half, between a part and its own periodic image. Both vectors
+ * are in the part's frame. */
+OUTLINE bool has_changed_image(Coupling coupling, int part, Vec3 point, Vec3 normal) {
+  const int step = coupling.state->step + 1;
+  const Vec3 behind =
+      point_out_of(&part_frames_at(coupling, step)[part], add_scaled(point, normal, 2 * SPEED_LIMIT));
+  return length(subtract(image_at_part(coupling, step, part, behind), behind)) > 0;
 }
 
 INLINE ContactTally *tally_of(Mpm mpm, int body, int fill) {
@@ -34,15 +44,20 @@ INLINE ContactTally *tally_of(Mpm mpm, int body, int fill) {
 
 /* The surface of a contact's part that is nearest to a point, both in the part's frame. `index` is the
  * contact's in the layout. */
-INLINE Nearest follow_surface(Mpm mpm, Contact *contact, int index, Vec3 point, ContactTally *tally) {
+INLINE Nearest follow_surface(Mpm mpm, FusedPass pass, Contact *contact, int index, Vec3 point,
+                              ContactTally *tally) {
   const Shape *shape = &mpm.coupling.model->parts[contact->part].shape;
   Nearest nearest;
+  bool flips;
   if (is_mesh(shape)) {
-    check_penetration(contact, follow_probe(&mpm.state->probes[index], point, &nearest), false, tally);
+    flips =
+        check_penetration(contact, follow_probe(&mpm.state->probes[index], point, &nearest), false, tally);
   } else {
     nearest = nearest_on_primitive(shape, point);
-    check_penetration(contact, nearest, true, tally);
+    flips = check_penetration(contact, nearest, true, tally);
   }
+  if (flips && (pass == PLAIN_PASS || !has_changed_image(mpm.coupling, contact->part, point, nearest.normal)))
+    atomic_add32(&tally->crossed, 1);
   return nearest;
 }
 
@@ -98,7 +113,7 @@ INLINE void resolve_contact(Mpm mpm, FusedPass pass, TouchingGrain *grain, int i
   const Frame *frame = &part_frames_at(coupling, step)[contact.part];
   if (pass != PLAIN_PASS)
     grain->position = image_at_part(coupling, step, contact.part, grain->position);
-  Nearest nearest = follow_surface(mpm, &contact, index, point_into(frame, grain->position), tally);
+  Nearest nearest = follow_surface(mpm, pass, &contact, index, point_into(frame, grain->position), tally);
   if (nearest.distance >= GRAIN_RADIUS + WIDEST_CONTACT) {
     release_contact(record, contact);
     return;

@@ -3,6 +3,7 @@
 
 #include "kernels/coupling/health.h"
 #include "kernels/mpm/arrivals.h"
+#include "kernels/mpm/images.h"
 #include "kernels/mpm/leads.h"
 #include "kernels/mpm/pace.h"
 #include "kernels/mpm/sleep.h"
@@ -20,6 +21,7 @@ INLINE void open_window(Mpm mpm, int index, const void *shared) {
   (void)index;
   (void)shared;
   const Coupling coupling = mpm.coupling;
+  check_images(coupling);
   if (team_rank() != 0)
     return;
   soften_links(mpm);

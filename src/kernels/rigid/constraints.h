@@ -43,6 +43,26 @@ INLINE double friction_of(Rigid rigid, const BodyPair *pair) {
                 rigid.coupling.model->bodies[pair->bodies[1]].friction);
 }
 
+/* Velocities are those of the middle of the step, by when a contact has moved on, and its bodies' paths have
+ * curved. Gives what that adds to the relative velocity. Without it, a body would leave a turntable along the
+ * tangents, and a wobbling disc would gain energy. */
+OUTLINE Vec3 curving_slip(Rigid rigid, int step, const BodyPair *pair, const BodyContact *contact) {
+  Vec3 sum = splat(0);
+  ROLLED
+  for (int side = 0; side < 2; side++) {
+    const int link = link_of(rigid, pair, side);
+    const Twist velocity = link < 0 ? driven_twist(rigid, pair->bodies[side], step + 1, splat(0))
+                                    : velocity_of(rigid, link, rigid.scratch->start_velocities);
+    Vec3 change = cross(velocity.angular, subtract(contact->travel, velocity.linear));
+    if (link >= 0)
+      change = add(change, twist_at(turning_acceleration(rigid, link, step),
+                                    subtract(contact->at.point, rigid.state->link_states[link].centre))
+                               .linear);
+    sum = add_scaled(sum, change, side ? -0.5 : 0.5);
+  }
+  return sum;
+}
+
 /* Starts a contact's term at the last step's velocities and impulse. If the joints allow no motion along the
  * normal, they bear the load, and the contact carries none. With `recovers`, it pushes an overlap apart. The
  * result's sum counts such overlaps, and its peak is a speed that the term is about. */
@@ -62,7 +82,7 @@ OUTLINE Partial start_contact(Rigid rigid, int step, int index, bool recovers) {
       dot(velocity, at.normal) + (at.gap > MOST_GAP ? at.gap : -push), 0, acts ? normal : 0,
       acts ? GREATER(dot(contact->impulse, at.normal), 0) : 0,         0, 0};
   term->normal = axial;
-  term->slip = tangent_part(velocity, at.normal);
+  term->slip = tangent_part(add(velocity, curving_slip(rigid, step, pair, contact)), at.normal);
   term->multiplier = tangent_part(contact->impulse, at.normal);
   term->mobility = acts && tangential > 1e-9 * normal ? tangential / 2 : 0;
   term->bound = friction_of(rigid, pair) * axial.multiplier;

@@ -8,6 +8,10 @@
 
 #define STILL (SKIN / 1024) /* a manifold is kept until its bodies may have moved this far */
 
+#define MOST_CONTACT_TRAVEL                                                       \
+  0.5 /* voxels in a step: a contact that is further from the last one is another \
+       */
+
 INLINE double last_speed(Rigid rigid, int step, int body) {
   const Motion *motion = &motions_at(rigid.coupling, step)[body];
   return surface_speed(&rigid.coupling.model->bodies[body], motion->velocity, motion->spin);
@@ -49,8 +53,12 @@ INLINE void warm_start(BodyContact *contacts, int count, const BodyContact *old)
       closest = contact;
     }
   }
-  if (closest)
-    closest->impulse = add(closest->impulse, old->impulse);
+  if (!closest)
+    return;
+  const Vec3 travel = subtract(closest->at.point, old->at.point);
+  closest->impulse = add(closest->impulse, old->impulse);
+  if (length(travel) < MOST_CONTACT_TRAVEL)
+    closest->travel = travel;
 }
 
 /* Stores the pair's manifold for this step: from its probes' points, or else as it was. */
@@ -71,6 +79,7 @@ OUTLINE void gather_manifold(Rigid rigid, int step, BodyPair *pair) {
   for (int i = 0; i < pair->count; i++) {
     contacts[i].at = is_searched ? set.items[i] : old[i].at;
     contacts[i].impulse = is_searched ? splat(0) : old[i].impulse;
+    contacts[i].travel = splat(0);
   }
   for (int i = 0; is_searched && i < old_count; i++)
     if (dot(old[i].impulse, old[i].impulse) > 0)

@@ -13,17 +13,6 @@ enum {
   FALLING_STEPS = 64 /* a mechanism counts as at least as fast as gravity makes it in so many */
 };
 
-/* The bias acceleration of a link's centre, without a change in the speed of its driven base. */
-INLINE Vec3 turning_acceleration(Rigid rigid, int l, int step) {
-  const LinkState *state = &rigid.state->link_states[l];
-  const int base = rigid.model->joints[l].base;
-  if (base < 0)
-    return state->bias.linear;
-  const Vec3 lever = subtract(state->centre, motions_at(rigid.coupling, step)[base].pose.position);
-  return add(state->bias.linear,
-             subtract(driven_twist(rigid, base, step, lever).linear, state->base_velocity.linear));
-}
-
 /* The greatest square of that share among the trees of several links. */
 INLINE double squared_bias_share(Rigid rigid, int step) {
   const Link *links = rigid.coupling.model->links;
@@ -35,7 +24,7 @@ INLINE double squared_bias_share(Rigid rigid, int step) {
     double change = 0;
     double speed = 0;
     for (int l = root; l < links[root].end; l++) {
-      const Vec3 turning = turning_acceleration(rigid, l, step);
+      const Vec3 turning = turning_acceleration(rigid, l, step).linear;
       const Vec3 velocity = rigid.state->link_states[l].velocity.linear;
       change += links[l].mass * dot(turning, turning);
       speed += links[l].mass * fma(slowest, slowest, dot(velocity, velocity));

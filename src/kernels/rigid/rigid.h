@@ -77,6 +77,7 @@ typedef struct {
 typedef struct {
   ContactPoint at;
   Vec3 impulse; /* on the first body */
+  Vec3 travel;  /* of its point, in the last step; zero if it is new or has jumped */
 } BodyContact;
 
 enum { MAX_CONTACT_POINTS = 16 }; /* of two bodies */
