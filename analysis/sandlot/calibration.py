@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,8 @@ WHOLE_NUMBERS = re.compile(r"seed|.*\.iterations|cloths\.[^.]+\.vertices\.\d")
 NEXT_SPREADS = 3
 NEXT_REACH = (0.02, 0.25)  # of the swept range, to each side of the fit
 MOST_WORLDS = 2**20
+SLACK = 1e-3  # of a curve's length: a point this near to its end counts as reached
+MOST_MISSED = 0.1  # of the measured points, or two of them, for a world to stay in the fit
 
 
 @dataclass(frozen=True)
@@ -114,7 +117,7 @@ def sampled(x: Floats, y: Floats, at: Floats) -> Floats:
     sign = -1 if x[0] - x.min() > x.max() - x[0] else 1
     onward = np.append(True, sign * x[1:] > np.maximum.accumulate(sign * x)[:-1])
     x, y, at = sign * x[onward], y[onward], sign * at
-    slack = 1e-9 * (x[-1] - x[0])
+    slack = SLACK * (x[-1] - x[0])
     return np.where((at >= x[0] - slack) & (at <= x[-1] + slack), np.interp(at, x, y), np.nan)
 
 
@@ -129,6 +132,18 @@ def _candidates(y: xr.DataArray, x: xr.DataArray, at: Floats) -> tuple[pd.DataFr
         pairs = list(zip(x.broadcast_like(y).transpose(*y.dims).values, y.values, strict=True))
     firsts = np.unique(kinds(table), return_index=True)[1]
     return table.iloc[firsts], np.array([sampled(pairs[i][0], pairs[i][1], at) for i in firsts])
+
+
+def _covered(known: NDArray[np.bool_], needed: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """From (world, point): the worlds to fit, and the points that they all reach. A few points go first."""
+    common = known.mean(axis=0) >= 0.5
+    missed = (~known[:, common]).sum(axis=1)
+    for allowed in (max(2, MOST_MISSED * common.sum()), 1, 0):
+        worlds = missed <= allowed
+        points = common & known[worlds].all(axis=0) & worlds.any()
+        if points.sum() >= needed:
+            break
+    return worlds, points
 
 
 def _solve(points: Floats, misfits: Floats, start: Floats) -> tuple[Floats, Floats, Floats]:
@@ -205,12 +220,18 @@ def calibrate(
     (at,) = (each.values for each in curve.coords.values())
     table, simulated = _candidates(y, x, at)
     names = _fitted(table, fit)
-    reached = np.isfinite(simulated).mean(axis=0) >= 0.5
-    whole = np.isfinite(simulated[:, reached]).all(axis=1)
-    if reached.sum() <= len(names) or not whole.any():
+    whole, reached = _covered(np.isfinite(simulated), len(names) + 1)
+    if reached.sum() <= len(names):
         raise InputError(
-            f"{measured}: {reached.sum()} of its points lie in the simulated {x.name}, {float(x.min()):.4g} "
-            f"to {float(x.max()):.4g}, and the fit needs {len(names) + 1}; are the header's units right?"
+            f"{measured}: most worlds share {reached.sum()} of its points, and the fit needs "
+            f"{len(names) + 1}. Its {x.name} is {at.min():.4g} to {at.max():.4g}, and that of all the worlds "
+            f"together {float(x.min()):.4g} to {float(x.max()):.4g}; are the header's units right?"
+        )
+    if not whole.all():
+        warnings.warn(
+            f"{measured}: the fit leaves out {(~whole).sum()} of {len(whole)} curves, such as that of world "
+            f"{table.index[~whole][0]}, which do not span its {x.name}; run them further, or trim the file",
+            stacklevel=2,
         )
     table, simulated, target = (
         table.iloc[np.flatnonzero(whole)],
@@ -225,7 +246,8 @@ def calibrate(
     values = table[names].to_numpy(float)[alike]
     if not _spans((values - values[0]) / np.maximum(np.ptp(values, axis=0), 1e-300)):
         raise InputError(
-            f"too few ok worlds vary {', '.join(names)} apart; sweep them as a product or a sample"
+            f"too few ok worlds vary {', '.join(names)} apart"
+            + ("; sweep them as a product or a sample" if whole.all() else f" and span {measured}")
         )
     box = Box.around(values)
     points = box.shares(values)

@@ -187,3 +187,20 @@ def test_a_hidden_friction_angle_is_found_and_the_program_runs_the_next_sweep(cp
     second = sandlot.calibrate(force, path, travel)
     assert second.best["rms"].iloc[0] < first.best["rms"].iloc[0]
     assert second.fit["value"][angle] == pytest.approx(31.3, abs=0.5)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("shift", [1e-7, 0.01])
+def test_worlds_that_just_miss_an_end_stay_in_the_fit(tmp_path, shift):
+    sweep = product({"top": [1, 1.5, 2, 2.5, 3, 3.5]})
+    x = (TIME + shift * (sweep["top"] - 2.2)).rename("x")
+    found = sandlot.calibrate(sweep["top"] * x, measurement(tmp_path, TIME, 2.2 * TIME), x)
+    assert len(found.best) == 6 and found.fit["value"]["top"] == pytest.approx(2.2, rel=1e-4)
+
+
+def test_a_world_that_falls_far_short_is_left_out_with_a_warning(tmp_path):
+    top = product({"top": [1, 1.5, 2, 2.5, 3]})["top"]
+    x = (xr.where(top == 3, 0.5, 1) * TIME).rename("x")
+    with pytest.warns(UserWarning, match="leaves out 1 of 5 curves, such as that of world 4"):
+        found = sandlot.calibrate(top * x, measurement(tmp_path, TIME, 2.2 * TIME), x)
+    assert len(found.curves) == TIME.size and found.fit["value"]["top"] == pytest.approx(2.2)
