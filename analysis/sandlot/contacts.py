@@ -11,11 +11,13 @@ from scipy import ndimage
 
 from sandlot.errors import InputError
 from sandlot.frames import Frames, grain_radius
+from sandlot.hubs import Point, hub_of
 from sandlot.quantities import positive
 from sandlot.results import Results, array, children, field, flag_names, member, members, opened, source
 from sandlot.shapes import area_vectors
 from sandlot.spreading import refined, spread
-from sandlot.wheels import axle_of
+from sandlot.travel import travel
+from sandlot.wheels import LOST, warn_of
 
 Floats = NDArray[np.float64]
 
@@ -213,21 +215,32 @@ def pressure_map(
     return surface_map(frames, body, list(_gathered(frames, body, time, since).values()), blur)
 
 
-def _own_axle(frames: Frames, body: str) -> Floats:
-    """In the body's frame, so that steering does not move it."""
+def _own_axle(frames: Frames, body: str, hub: Point | None) -> tuple[Floats, Floats, Floats]:
+    """The axle's direction and its point nearest the origin, and (frame) -1 where the wheel has reversed.
+
+    They are in the body's frame, so that steering does not move them.
+    """
+    poses = [frames.pose(body, frame)[0] for frame in range(len(frames.times))]
     spins = field(frames.bodies[body], "spin")[frames.world].sel(time=frames.times).values
-    spin = np.sum([frames.pose(body, frame)[0].inv().apply(each) for frame, each in enumerate(spins)], axis=0)
-    if not spin.any():
+    spins = np.array([pose.inv().apply(each) for pose, each in zip(poses, spins, strict=True)])
+    if not spins.any():
         raise InputError(
             f"{source(frames.tree)}: {body!r} does not turn, so it has no axle; use pressure_map"
         )
-    reach = float(
-        np.linalg.norm(np.cross(frames.surface(body).vertices, spin), axis=1).max() / np.linalg.norm(spin)
-    )
-    level, rate = axle_of(frames.bodies[body].isel(world=[frames.world]), reach)
-    if rate.isnull().item() and frames.pose(body, 0)[0].apply(spin) @ level.values[0] < 0:
-        spin = -spin  # It is locked, so its travel tells which way is ahead.
-    return np.asarray(spin / np.linalg.norm(spin))
+    spin = np.sign(spins @ spins[np.linalg.norm(spins, axis=1).argmax()]) @ spins
+    axle = spin / np.linalg.norm(spin)
+    # A world that diverged has no later rows.
+    alone = frames.tree.isel(world=[frames.world]).sel(time=slice(None, frames.times[-1]))
+    found = hub_of(alone, body, hub)
+    point = found.point[0] - (found.point[0] @ axle) * axle
+    if alone.sizes["time"] == 1:
+        return axle, point, np.ones(1)
+    reach = float(np.linalg.norm(np.cross(frames.surface(body).vertices - point, axle), axis=1).max())
+    went = travel(alone, body, found, reach)
+    warn_of(alone, body, np.where(went.is_lost, LOST, ""))
+    axles = went.axle[0, np.maximum(np.searchsorted(array(alone, "time").values, frames.times) - 1, 0)]
+    senses = np.where([pose.apply(axle) @ each < 0 for pose, each in zip(poses, axles, strict=True)], -1, 1)
+    return senses[0] * axle, point, senses[0] * senses
 
 
 def _wheel_axes(frames: Frames, body: str, frame: int, axle: Floats) -> Floats:
@@ -239,13 +252,22 @@ def _wheel_axes(frames: Frames, body: str, frame: int, axle: Floats) -> Floats:
 
 
 def arc_map(
-    frames: Frames, body: str, contacts: dict[int, Floats], radius: float | None, blur: float
+    frames: Frames,
+    body: str,
+    contacts: dict[int, Floats],
+    radius: float | None,
+    blur: float,
+    *,
+    hub: Point | None = None,
 ) -> xr.Dataset:
     """The mean of those frames' contacts, each from `on_body`."""
-    axle = _own_axle(frames, body)
-    turned = [own @ _wheel_axes(frames, body, frame, axle) for frame, own in contacts.items()]
-    points, _, forces = np.concatenate(turned, axis=1)
-    vertices = frames.surface(body).vertices
+    axle, centre, senses = _own_axle(frames, body, hub)
+    turned = [
+        np.array([own[0] - centre, own[2]]) @ _wheel_axes(frames, body, frame, axle) * [senses[frame], 1, 1]
+        for frame, own in contacts.items()
+    ]
+    points, forces = np.concatenate(turned, axis=1)
+    vertices = frames.surface(body).vertices - centre
     radius = radius or float(np.linalg.norm(np.cross(vertices, axle), axis=1).max())
     sides = (vertices @ axle).min(), (vertices @ axle).max()
     lengths = np.array([2 * np.pi * radius, sides[1] - sides[0]])
@@ -287,14 +309,16 @@ def arc_pressure(
     since: float | None = None,
     radius: float | None = None,
     blur: float | None = None,
+    hub: Point | None = None,
 ) -> xr.Dataset:
     """(angle, across) `pressure_map` for a wheel, on a cylinder around its axle that does not turn with it.
 
     `angle` is from straight down, and positive ahead. `pressure` acts towards the axle, and `shear_stress`
     along the rim, positive where it drives. The x, y and z of `traction` are forward, along the axle and up;
     its sum times `area` is the grains' force. The `radius` is by default that of the grousers' tips.
+    `hub` is as for `wheel`.
     """
     frames = frames_with_contacts(results, world)
     blur = default_blur(frames) if blur is None else positive("blur", blur)
     radius = None if radius is None else positive("radius", radius)
-    return arc_map(frames, body, _gathered(frames, body, time, since), radius, blur)
+    return arc_map(frames, body, _gathered(frames, body, time, since), radius, blur, hub=hub)

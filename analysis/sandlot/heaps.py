@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from sandlot.errors import InputError, unknown
@@ -76,10 +77,13 @@ def _last_frames(tree: xr.DataTree, fill: str, whole: bool) -> Iterator[tuple[in
 
 
 def _profile(
-    points: NDArray[np.float64], radius: float, along: str | None
+    points: NDArray[np.float64], radius: float, along: str | None, highest: bool
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The median top of the columns, each a voxel wide, at each distance."""
+    """The highest or the median top of the columns, each a voxel wide, at each distance."""
     voxel, points = 4 * radius, points[np.isfinite(points[:, 0])]
+    if highest:  # A lone grain, as in flight, is no top.
+        joined = np.asarray(KDTree(points).query(points, 2)[0])[:, 1] < voxel
+        points = points[joined] if joined.any() else points
     tops = points[columns(points / voxel)[0]]
     if along:
         axis, sign = _direction(along)
@@ -87,20 +91,23 @@ def _profile(
     else:
         distance = np.linalg.norm(tops[:, :2] - points[:, :2].mean(axis=0), axis=1)
     rings = pd.DataFrame({"distance": distance, "height": tops[:, 2] + radius})
-    medians = rings.groupby(np.floor((distance - distance.min() + radius) / voxel)).median()
-    return medians["distance"].to_numpy(), medians["height"].to_numpy()
+    stations = rings.groupby(np.floor((distance - distance.min() + radius) / voxel))
+    found = rings.loc[stations["height"].idxmax()] if highest else stations.median()
+    return found["distance"].to_numpy(), found["height"].to_numpy()
 
 
-def surface(results: Results, fill: str, along: str | None = None) -> xr.Dataset:
+def surface(results: Results, fill: str, along: str | None = None, *, median: bool = False) -> xr.Dataset:
     """(world, station) The `height` of the fill's top in the last frame, against `distance`.
 
     That is the job's coordinate along x, -x, y or -y; by default, the distance from the centroid, which
     suits only a whole, round heap. It covers the worlds that have frames, and NaN pads.
+    Along an axis, the height is the greatest across the fill, or with `median` the median, which is smoother
+    for a slab. Against the radius, it is the median around each ring.
     """
     tree = opened(results)
     node = member(tree, "fill", fill, "fills")
     profiles = {
-        world: _profile(points, grain_radius(node, world), along)
+        world: _profile(points, grain_radius(node, world), along, bool(along) and not median)
         for world, points in _last_frames(tree, fill, whole=not along)
     }
     table = np.full((2, len(profiles), max(len(height) for _, height in profiles.values())), np.nan)

@@ -63,6 +63,11 @@ def torque(results: Results, body: str, other: str | None = None) -> xr.DataArra
     return _summed(opened(results), "torque", body, other, slice(None))
 
 
+def touching(tree: xr.DataTree, body: str, other: str | None) -> xr.DataArray:
+    """(world, time) Like `force`, the number of points that touch the body."""
+    return _summed(tree, "count", body, other, slice(None))
+
+
 def after(data: xr.DataArray, since: float) -> xr.DataArray:
     """The later samples. A force is the mean since the sample before, so they cover all from `since`."""
     times = data["time"].values

@@ -8,6 +8,7 @@ import xarray as xr
 from scipy.spatial.transform import Rotation
 
 from sandlot.errors import InputError
+from sandlot.poses import Poses, centre_of_mass, length
 from sandlot.quantities import labelled, slide
 from sandlot.results import Results, array, field, member, members, opened, source
 from sandlot.sweeps import curves, passed
@@ -21,14 +22,25 @@ def block_value(slope: Any, friction: Any, time: Any, gravity: Any = 9.81) -> An
     return gravity * np.maximum(abs(np.sin(angle)) - friction * np.cos(angle), 0) * time**2 / 2
 
 
+def _slide_on(tree: xr.DataTree, name: str, support: xr.DataTree) -> xr.DataArray:
+    """`slide`, as if the job had named that support."""
+    stored, node = slide(tree, name), members(tree, "bodies", "fills", "cloths")[name]
+    is_body = "centroid" not in node.data_vars
+    centres = Poses.of(node).path(centre_of_mass(node)) if is_body else field(node, "centroid").values
+    path = Poses.of(support).seen(centres)[..., :2]
+    return stored.copy(data=length(path - path[:, :1]))
+
+
 def sliding(results: Results, name: str, on: str) -> xr.Dataset:
     """The `slide` (world, time) of a body, fill or cloth beside the `block` value on the body `on`.
 
+    The slide is along that body's own x and y, whatever `support` the job names.
     `incline` is the angle between gravity and that body's own -z at t = 0, so either may be tilted.
     `friction` is the body's, or the lower of two bodies'.
     """
     tree = opened(results)
-    moved, support = slide(tree, name), member(tree, "body", on, "bodies")
+    support = member(tree, "body", on, "bodies")
+    moved = _slide_on(tree, name, support)
     if "gravity" not in tree.children["worlds"].data_vars:
         raise InputError(
             f"{source(tree)}: it holds no /worlds/gravity; give the slope to block_value() instead"

@@ -8,35 +8,56 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
 from sandlot.errors import InputError
-from sandlot.quantities import PerWorld, force, labelled, positive, sinkage
+from sandlot.hubs import Point
+from sandlot.poses import Floats, midway
+from sandlot.quantities import PerWorld, force, labelled, positive, sinkage, touching
 from sandlot.results import Results, opened
 from sandlot.sweeps import passed
 from sandlot.wheels import TOLERANCE, wheel_means
 
 EXPONENTS = (0.01, 4.0)
 LEAST_POINTS = 3
+STILL = 1e-6  # of a plate's greatest sinkage: a smaller move is rounding
+
+
+def _strokes(depth: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """(world, interval) Whether the plate ends it at its deepest so far, and whether it sinks all through."""
+    still = STILL * np.fmax.reduce(abs(depth), axis=1, keepdims=True)
+    deepest, advance = depth >= np.maximum.accumulate(depth, axis=1) - still, np.diff(depth, axis=1)
+    sinks = deepest[:, :-1] & (advance > still)
+    # One that falls short before a halt has a part of the halt in it.
+    sinks[:, 1:-1] &= (advance[:, 2:] > still) | (advance[:, 1:-1] >= advance[:, :-2] - still)
+    return deepest[:, 1:], sinks
 
 
 def pressure_sinkage(results: Results, body: str, area: PerWorld, bed: str | None = None) -> xr.Dataset:
     """(world, time) The upward force over the plate's `area` in m2, and the sinkage at which it was felt.
 
     A force is the mean since the sample before, so it is paired with the sinkage midway between the two.
+    The pressure is NaN where the plate is at its deepest in the bed, but has yet to touch or has ceased to,
+    as before its `from` and after its `until`. `loading` is where it presses into soil not yet pressed.
     """
     tree = opened(results)
-    depth = sinkage(tree, body).compute()
-    pressure = force(tree, body, bed).sel(xyz="z", drop=True) / positive("area", area)
+    ends, push = sinkage(tree, body), force(tree, body, bed).sel(xyz="z", drop=True)[:, 1:]
+    depth, (deepest, sinks) = midway(ends.values), _strokes(ends.values)
+    in_bed, touches = deepest & (depth > 0), touching(tree, body, bed).values[:, 1:] > 0
+    early = in_bed & ~np.logical_or.accumulate(push.values != 0, axis=1)
+    early[:, 1:] |= early[:, :-1].copy()  # it touches for only a part of the next
+    late = in_bed & ~np.logical_or.accumulate(touches[:, ::-1], axis=1)[:, ::-1]
     curve = [
-        labelled((depth + depth.shift(time=1)) / 2, "sinkage", "m"),
-        labelled(pressure, "pressure", "Pa"),
+        labelled(push.copy(data=depth), "sinkage", "m"),
+        labelled(push.where(~(early | late)) / positive("area", area), "pressure", "Pa"),
+        labelled(push.copy(data=in_bed & sinks & ~(early | late) & (push.values != 0)), "loading", "1"),
     ]
-    return xr.Dataset({each.name: each for each in curve}).isel(time=slice(1, None))
+    return xr.Dataset({each.name: each for each in curve})
 
 
 def _loading(curve: xr.Dataset) -> NDArray[np.bool_]:
-    """Where the plate is in the bed, and deeper than ever before. Bekker's law holds only there."""
-    depth = curve["sinkage"].values
-    deepest = np.maximum.accumulate(np.insert(depth[..., :-1], 0, 0, axis=-1), axis=-1)
-    return np.asarray((depth > deepest) & np.isfinite(curve["pressure"].values))
+    """Where the plate presses the bed, deeper than ever before. Bekker's law holds only there."""
+    depth, pressure = curve["sinkage"].values, curve["pressure"].values
+    deepest = np.fmax.accumulate(np.insert(depth[..., :-1], 0, 0, axis=-1), axis=-1)
+    marked = curve["loading"].values == 1 if "loading" in curve else pressure != 0
+    return np.asarray(marked & (depth > deepest) & np.isfinite(pressure))
 
 
 def _power_law(
@@ -97,16 +118,25 @@ def bekker_moduli(curve: xr.Dataset, width: xr.DataArray) -> BekkerModuli:
 
 
 def wheel(
-    results: Results, body: str, radius: PerWorld, since: float = 0, tolerance: float = TOLERANCE
+    results: Results,
+    body: str,
+    radius: PerWorld,
+    since: float = 0,
+    tolerance: float = TOLERANCE,
+    *,
+    on: str | None = None,
+    hub: Point | None = None,
 ) -> xr.Dataset:
     """(world) A wheel's `slip`, `drawbar_pull`, `load`, `torque` and `sinkage`, as means from `since`.
 
     Slip is 1 - v / (omega r), and is negative in a skid. Forward is the way that the wheel would roll.
-    For a locked wheel, it is the way that it goes, and the slip is NaN.
+    For a locked wheel, it is the way that it goes, and the slip is NaN. v is the axle's speed over the body
+    `on`; by default, over the one that bears the wheel or its soil. `hub` is a point on the axle in the
+    wheel's own frame, for when a warning says that the file does not show one.
 
     Each X comes with `X_scatter`, its samples' standard deviation; `X_error`, the 95% error of the mean; and
     `X_drift`, its trend's change over that time. The wheel is `steady` if every drift, with its own
     95% error, is within `tolerance` of X. If not, `verdict` says why.
     """
     positive("tolerance", tolerance)
-    return wheel_means(opened(results), body, positive("radius", radius), since, tolerance)
+    return wheel_means(opened(results), body, positive("radius", radius), since, tolerance, on=on, hub=hub)

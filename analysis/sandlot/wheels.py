@@ -1,67 +1,79 @@
 """A wheel's slip, pull, torque and sinkage, and whether they have settled."""
 
+import warnings
+
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
 from sandlot.drift import BATCHES, Trend, trend
+from sandlot.hubs import Point, hub_of
 from sandlot.quantities import PerWorld, after, force, labelled, positive, torque
-from sandlot.results import Results, array, field, member, opened
+from sandlot.results import Results, array, field, member, opened, source
+from sandlot.travel import UP, Travel, travel
 
 TOLERANCE = 0.1
 LEAST_TURN = 1.0  # radians. Less, and the wheel is still on the soil that it began on.
-LOCKED_TURN = 0.01  # radians. A wheel that turns less is locked,
-LOCKED_SHARE = 0.05  # as is one whose rim goes less than this share of its travel.
-LEAST_TRAVEL = 1e-6  # m
 SMALL = 0.2  # of a slip of 1, the load, its moment at the rim, and the radius: the least size to judge by
+MOST_SWEEP = 0.2  # of the radius. A torque is moved to the axle with a sample's mean force.
+LOST = "the file does not show where its axle is; give a point on it as hub="
+COARSE = "its position goes too far round its axle between samples for a torque; shorten sample_period"
 
 
-def axle_of(
-    body: xr.DataTree, radius: PerWorld = np.nan, since: float = 0
-) -> tuple[xr.DataArray, xr.DataArray]:
-    """(world, xyz) The direction of the mean level spin, and (world) its rate in radians a second.
-
-    A locked wheel's spin says nothing. Its axle is the one about which it would roll the way that it goes,
-    and its rate is NaN.
-    """
-    spin = after(field(body, "spin"), since)
-    level = spin.mean("time", skipna=False) * [1, 1, 0] * np.pi / 180
-    ends = field(body, "position").isel(time=[-spin.sizes["time"] - 1, -1])
-    span = float(np.ptp(ends["time"].values))
-    travel = ends.diff("time").squeeze("time", drop=True)
-    rolled = xr.cross(travel * 0 + [0, 0, 1], travel, dim="xyz")
-    rate, distance = ((each**2).sum("xyz", skipna=False) ** 0.5 for each in (level, rolled))
-    locked = (rate * span < LOCKED_TURN) | (rate * span * radius < LOCKED_SHARE * distance)
-    rate = rate.where(~locked)
-    return (level / rate).where(~locked, rolled / distance.where(distance > LEAST_TRAVEL)), rate
+def warn_of(tree: xr.DataTree, body: str, doubts: NDArray[np.str_]) -> None:
+    """From each world's doubt, which may be empty."""
+    for doubt in sorted(set(doubts) - {""}):
+        first, *rest = array(tree, "world").values[doubts == doubt]
+        where = f"world {first}" + f" and {len(rest)} more" * bool(rest)
+        warnings.warn(f"{source(tree)}: {body!r}, {where}: {doubt}", stacklevel=3)
 
 
-def wheel_histories(results: Results, body: str, radius: PerWorld, since: float = 0) -> xr.Dataset:
+def wheel_histories(
+    results: Results,
+    body: str,
+    radius: PerWorld,
+    since: float = 0,
+    *,
+    on: str | None = None,
+    hub: Point | None = None,
+) -> xr.Dataset:
     """(world, time) The samples that `wheel` averages."""
-    return wheel_samples(opened(results), body, positive("radius", radius), since)
+    tree = opened(results)
+    histories, _, doubts = wheel_samples(tree, body, positive("radius", radius), since, on=on, hub=hub)
+    warn_of(tree, body, doubts)
+    return histories
 
 
-def wheel_samples(tree: xr.DataTree, body: str, radius: PerWorld, since: float = 0) -> xr.Dataset:
-    """`wheel_histories`, for which a radius may be NaN."""
+def wheel_samples(
+    tree: xr.DataTree,
+    body: str,
+    radius: PerWorld,
+    since: float = 0,
+    *,
+    on: str | None = None,
+    hub: Point | None = None,
+) -> tuple[xr.Dataset, Travel, NDArray[np.str_]]:
+    """`wheel_histories`, for which a radius may be NaN; the travel behind them; and each world's doubt."""
     node = member(tree, "body", body, "bodies")
-    spin = after(field(node, "spin"), since).compute()
-    axle, rate = axle_of(node, radius, since)
-    forward = xr.cross(axle, axle * 0 + [0, 0, 1], dim="xyz")
-    position = field(node, "position")[:, -spin.sizes["time"] - 1 :]
-    speed = xr.dot(position.diff("time"), forward, dim="xyz") / position["time"].diff("time")
-    rim = xr.dot(spin, axle, dim="xyz") * np.pi / 180 * radius
+    push, twist = after(force(tree, body), since), after(torque(tree, body), since).values
+    load = push.sel(xyz="z", drop=True)
+    radii = (xr.zeros_like(load["world"], float) + radius).reindex(world=load["world"].values).values
+    went = travel(tree, body, hub_of(tree, body, hub), radii, since, on)
+    rim = went.rate * radii[:, None]
     # Slip is linearised about its mean, which thus is that of the mean speeds, even if the wheel stalls.
-    grip = speed.mean("time", skipna=False) / (rate * radius)
-    push = after(force(tree, body), since)
-    found = [
-        labelled(1 - grip - (speed - grip * rim) / (rate * radius), "slip", "1"),
-        labelled(xr.dot(push, forward, dim="xyz"), "drawbar_pull", "N"),
-        labelled(push.sel(xyz="z", drop=True), "load", "N"),
-        labelled(-xr.dot(after(torque(tree, body), since), axle, dim="xyz"), "torque", "N m"),
-    ]
+    mean_rim = rim.mean(axis=1, keepdims=True)
+    grip = went.speed.mean(axis=1, keepdims=True) / mean_rim
+    columns = {
+        "slip": (1 - grip - (went.speed - grip * rim) / mean_rim, "1"),
+        "drawbar_pull": ((push.values * np.cross(went.axle, UP)).sum(axis=2), "N"),
+        "load": (load.values, "N"),
+        "torque": (((np.cross(went.lever, push.values) - twist) * went.axle).sum(axis=2), "N m"),
+    }
     if "sinkage" in node.data_vars:
-        found.append(labelled(after(field(node, "sinkage"), since).compute(), "sinkage", "m"))
-    return xr.Dataset({each.name: each for each in found})
+        columns["sinkage"] = after(field(node, "sinkage"), since).values, "m"
+    found = {name: labelled(load.copy(data=data), name, units) for name, (data, units) in columns.items()}
+    doubts = np.select([went.is_lost, went.sweep > MOST_SWEEP * radii], [LOST, COARSE], "")
+    return xr.Dataset(found), went, doubts
 
 
 def _verdicts(trends: dict[str, Trend], limits: dict[str, NDArray[np.float64]]) -> NDArray[np.object_]:
@@ -76,10 +88,18 @@ def _verdicts(trends: dict[str, Trend], limits: dict[str, NDArray[np.float64]]) 
 
 
 def wheel_means(
-    tree: xr.DataTree, body: str, radius: PerWorld, since: float, tolerance: float = TOLERANCE
+    tree: xr.DataTree,
+    body: str,
+    radius: PerWorld,
+    since: float,
+    tolerance: float = TOLERANCE,
+    *,
+    on: str | None = None,
+    hub: Point | None = None,
 ) -> xr.Dataset:
     """`wheel`, for which a radius may be NaN."""
-    histories = wheel_samples(tree, body, radius, since)
+    histories, went, doubts = wheel_samples(tree, body, radius, since, on=on, hub=hub)
+    warn_of(tree, body, doubts)
     means = histories.mean("time", skipna=False)
     load = abs(means["load"])
     sizes: dict[str, PerWorld] = {
@@ -98,15 +118,13 @@ def wheel_means(
         extras = {"": mean.values, "_scatter": values.std(axis=1), "_error": own.error, "_drift": own.drift}
         found += [labelled(mean.copy(data=data), name + suffix, units) for suffix, data in extras.items()]
     verdicts = _verdicts(trends, limits)
-    samples, times = histories.sizes["time"], array(tree, "time").values
-    _, rate = axle_of(member(tree, "body", body, "bodies"), radius, since)
     undecided = np.array([not verdict.startswith("drifts") for verdict in verdicts])
     verdicts[undecided & np.isnan(means["slip"].values)] = "cannot tell: it needs a radius"
-    brief = undecided & (rate.values * (times[-1] - times[-samples - 1]) < LEAST_TURN)
-    verdicts[brief] = "cannot tell: it turns less than a radian"
-    verdicts[undecided & rate.isnull().values] = "cannot tell: it is locked"
-    if samples < BATCHES:
+    verdicts[undecided & (went.turn < LEAST_TURN)] = "cannot tell: it turns less than a radian"
+    verdicts[undecided & np.isnan(went.rate[:, 0])] = "cannot tell: it is locked"
+    if histories.sizes["time"] < BATCHES:
         verdicts[:] = f"cannot tell: fewer than {BATCHES} samples"
+    verdicts[doubts != ""] = [f"cannot tell: {doubt}" for doubt in doubts if doubt]
     verdicts[load.isnull().values] = "cannot tell: the world did not finish"
     found += [
         labelled(load.copy(data=verdicts == "steady"), "steady", "1"),

@@ -35,15 +35,40 @@ def test_two_moduli_need_two_widths():
         sandlot.bekker_moduli(curves, curves["width"])
 
 
-def test_a_pressed_elastic_block_is_a_linear_spring(cpu):
+def pressed_block(plate=None):
     changes = {
         "materials.sand": RUBBER | {"poisson_ratio": 0},
         "fills.bed.size": [0.02, 0.02, 0.01],
         "bodies.blade": {"shape": "box", "size": [0.03, 0.03, 0.01], "position": [0, 0, 0.015]},
         "bodies.blade.drive": [{"velocity": [0, 0, -0.005]}],
     }
-    job = changed(SMALL, changes, gravity=0, sample_period=0.004, step=1e-5, sweep={"copies": 2})
-    results = cpu.run(job, "--worlds=0")
+    changes |= {f"bodies.blade.{key}": value for key, value in (plate or {}).items()}
+    return changed(SMALL, changes, gravity=0, sample_period=0.004, step=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("plate", "loading", "blank"),
+    [
+        ({"until": 0.026}, range(6), range(6, 10)),
+        ({"from": 0.006}, range(2, 10), range(2)),
+        ({"drive": [{"until": 0.024, "velocity": [0, 0, -0.005]}]}, range(6), []),
+        (
+            {"drive": [{"until": 0.026, "velocity": [0, 0, -0.005]}, {"velocity": [0, 0, 0.001]}]},
+            range(6),
+            [],
+        ),
+    ],
+)
+def test_only_a_plate_that_presses_on_is_fitted(cpu, plate, loading, blank):
+    curve = sandlot.pressure_sinkage(cpu.run(pressed_block(plate)).path, "blade", area=0.02**2).sel(world=0)
+    assert list(np.flatnonzero(curve["loading"])) == list(loading)
+    assert list(np.flatnonzero(curve["pressure"].isnull())) == list(blank)
+    if "from" not in plate:  # which leaves grains inside the plate
+        assert float(sandlot.bekker(curve)["n"]) == pytest.approx(1, abs=0.05)
+
+
+def test_a_pressed_elastic_block_is_a_linear_spring(cpu):
+    results = cpu.run(changed(pressed_block(), sweep={"copies": 2}), "--worlds=0")
     fits = sandlot.bekker(sandlot.pressure_sinkage(results.path, "blade", area=0.02**2))
     assert float(fits["n"][0]) == pytest.approx(1, abs=0.03)
     felt = results["contacts/blade/bed/force"][0, 6, 2] / 0.02**2  # the mean from 0.02 to 0.024 s
@@ -67,8 +92,9 @@ def test_a_block_slides_its_value_and_starts_at_the_friction_angle(cpu):
     assert np.isnan(onsets["onset"][2])
 
 
-def test_a_tilted_support_and_the_lower_of_two_frictions(cpu):
-    box = {"shape": "box", "size": [0.04, 0.04, 0.01], "mass": 0.1, "friction": 0.2, "support": "ground"}
+@pytest.mark.parametrize("support", [{}, {"support": "ground"}])
+def test_a_tilted_support_and_the_lower_of_two_frictions(cpu, support):
+    box = {"shape": "box", "size": [0.04, 0.04, 0.01], "mass": 0.1, "friction": 0.2} | support
     box |= {"rotation": [30, 0, 0], "position": [0, -0.0025, 0.005 * 0.75**0.5]}
     job = {
         "duration": 0.2,
@@ -79,6 +105,14 @@ def test_a_tilted_support_and_the_lower_of_two_frictions(cpu):
     assert (final["incline"], final["friction"]) == (30, 0.2)
     assert float(final["block"]) == pytest.approx(block_value(30, 0.2, 0.2) * 5 / GRAVITY)
     assert float(final["slide"]) == pytest.approx(float(final["block"]), rel=0.01)
+
+
+def test_a_fill_slides_as_if_the_job_had_named_its_moving_support(cpu):
+    ground = {"shape": "plane", "rotation": [0, 30, 0], "drive": [{"velocity": [0, 0.1, 0]}]}
+    job = changed(SMALL, {"fills.bed.position.2": 0.02}, bodies={"ground": ground})
+    named = cpu.run(changed(job, {"fills.bed.support": "ground"}))["fills/bed/slide"]
+    found = sandlot.sliding(cpu.run(job).path, "bed", "ground")["slide"].values
+    assert found[0, -1] > 0.001 and found == pytest.approx(named, abs=1e-7)
 
 
 @pytest.mark.parametrize(("axle", "forward"), [([0, 1, 0], [1, 0, 0]), ([1, 0, 0], [0, -1, 0])])
@@ -127,6 +161,11 @@ def test_the_angle_of_a_heap_of_known_shape(cpu):
     assert top["height"].values == pytest.approx(
         0.02 - top["distance"].values * np.tan(np.radians(20)), abs=0.0015
     )
+    side = sandlot.surface(tree, "bed", "x").sel(world=0).dropna("station")
+    assert side["height"].values == pytest.approx(
+        0.02 - abs(side["distance"].values - 0.3) * np.tan(np.radians(20)), abs=0.0015
+    )
+    assert sandlot.surface(tree, "bed", "x", median=True)["height"].max() < 0.015
 
 
 def test_the_angle_of_a_plane_bank(cpu):

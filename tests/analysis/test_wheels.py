@@ -39,7 +39,9 @@ def judged(rig, folder, pull, **options):
             contact["force"][0] = contact["torque"][0] = 0
         file["contacts/wheel/bed/force"][0] = np.column_stack([pull(time), 0 * time, 10 + 0 * time])
         file["bodies/wheel/sinkage"][0] = 0.005
-        file["bodies/wheel/position"][0, :, 0] = 0.8 * 4 * np.pi * TIP * file["time"][()]
+        file["bodies/wheel/position"][0, :, 0] = (
+            0.8 * TIP * np.radians(file["bodies/wheel/joint_position"][0])
+        )
     return sandlot.wheel(folder / "made_up.h5", "wheel", TIP, **options).sel(world=0)
 
 
@@ -151,6 +153,10 @@ def test_a_locked_wheel_is_dragged_the_way_that_it_goes(rig, tmp_path, way, resi
             contact["force"][0] = 0
         file["contacts/wheel/bed/force"][0] = [-3 * way, 0, 10]
         file["bodies/wheel/spin"][0] = [0, residual, 0]
+        half = np.radians(residual) * file["time"][()] / 2
+        file["bodies/wheel/orientation"][0] = np.column_stack(
+            [np.cos(half), 0 * half, np.sin(half), 0 * half]
+        )
         file["bodies/wheel/sinkage"][0] = 0.005
         file["bodies/wheel/position"][0, :, 0] = 0.3 * way * file["time"][()]
         for contact in file["contacts/wheel"].values():

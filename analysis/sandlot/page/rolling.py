@@ -5,13 +5,14 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from sandlot.frames import Frames, framed_worlds
+from sandlot.hubs import ROUNDNESS, hub_of
+from sandlot.poses import Poses
 from sandlot.quantities import force
 from sandlot.results import array, field, members
-from sandlot.wheels import axle_of
+from sandlot.travel import travel
 
 LEAST_TURN = 30  # degrees
 STEADINESS = 0.9  # the mean spin about a level axle, over the mean rate of turning
-ROUNDNESS = 0.15  # how far a wheel's underside may rise and fall under its axle, over the radius
 MOST_SURVEYED = 32  # worlds
 MOST_MEASURED = 16  # worlds whose shapes are read
 
@@ -19,28 +20,25 @@ MOST_MEASURED = 16  # worlds whose shapes are read
 def _from_shapes(tree: xr.DataTree, body: str, world: int) -> tuple[float, bool]:
     """The greatest radius about the axle, and whether the outline is round."""
     frames = Frames(tree, world)
-    axle = np.nan_to_num(axle_of(frames.bodies[body].isel(world=[world]))[0].values[0])
-    vertices = frames.pose(body, 0)[0].apply(frames.surface(body).vertices)
+    alone = tree.isel(world=[world])
+    hub = hub_of(alone, body)
+    axle = np.nan_to_num(travel(alone, body, hub).axle[0, 0])
+    vertices = frames.pose(body, 0)[0].apply(frames.surface(body).vertices - hub.point[0])
     heading, turns = np.arctan2(axle[1], axle[0]), np.radians(np.arange(0, 360, 5))
     outline = np.column_stack([vertices[:, :2] @ [np.sin(heading), -np.cos(heading)], vertices[:, 2]])
     reaches = np.array([(outline @ [np.cos(turn), np.sin(turn)]).max() for turn in turns])
     return float(np.linalg.norm(outline, axis=1).max()), bool(np.ptp(reaches) < 2 * ROUNDNESS * reaches.max())
 
 
-def _undersides(body: xr.DataTree, worlds: slice | NDArray[np.intp]) -> NDArray[np.float64]:
-    """(world, time) How far its lowest point is below its axle, plus the height of the bed's surface."""
-    return np.asarray(field(body, "sinkage")[worlds].values + field(body, "position")[worlds, :, 2].values)
-
-
-def _from_sinkage(tree: xr.DataTree, body: xr.DataTree) -> NDArray[np.float64]:
-    """(world) The radius, from the sinkage in one level bed. It is good to a part of a grain."""
+def _from_sinkage(tree: xr.DataTree, body: xr.DataTree, heights: NDArray[np.float64]) -> NDArray[np.float64]:
+    """(world) The radius, from the axle's heights and the sinkage in one level bed, to a part of a grain."""
     fills = list(members(tree, "fills").values())
     if len(fills) != 1 or "sinkage" not in body.data_vars:
         return np.full(tree.sizes["world"], np.nan)
     low, middle, high = (field(fills[0], name)[:, 0, 2].values for name in ("lower", "centroid", "upper"))
     volume, count = (field(fills[0], name)[:, 0].values for name in ("volume", "count"))
     grain = np.cbrt(volume / np.where(count > 0, count, np.nan)) / 2
-    radii = _undersides(body, slice(None)).max(axis=1) - (high + grain)
+    radii = (field(body, "sinkage").values + heights).max(axis=1) - (high + grain)
     return np.where((abs(low + high - 2 * middle) < grain) & (radii > 0), radii, np.nan)
 
 
@@ -59,8 +57,9 @@ def _radii(
     tree: xr.DataTree, name: str, body: xr.DataTree, worlds: NDArray[np.intp]
 ) -> NDArray[np.float64] | None:
     """(world) None if it is not round, as a bucket is not. `worlds` are some in which it rolls."""
+    heights = Poses.of(body).path(hub_of(tree, name).point)[..., 2]
     radii, unfinished = (
-        _from_sinkage(tree, body),
+        _from_sinkage(tree, body, heights),
         np.isin(array(tree, "status").values, ["pending", "diverged"]),
     )
     framed = (
@@ -78,8 +77,9 @@ def _radii(
         turns = field(body, "spin")[worlds].values.mean(axis=1) * float(array(tree, "time")[-1])
         return radii if np.linalg.norm(turns, axis=1).max() >= 360 else None
     floors = [field(fill, "lower")[worlds, 0, 2].values for fill in members(tree, "fills").values()]
-    sizes = np.fmin(radii[worlds], field(body, "position")[worlds, 0, 2].values - np.fmin.reduce(floors))
-    return radii if (np.ptp(_undersides(body, worlds), axis=1) < ROUNDNESS * sizes).all() else None
+    sizes = np.fmin(radii[worlds], heights[worlds, 0] - np.fmin.reduce(floors))
+    undersides = field(body, "sinkage")[worlds].values + heights[worlds]
+    return radii if (np.ptp(undersides, axis=1) < ROUNDNESS * sizes).all() else None
 
 
 def find_wheels(tree: xr.DataTree) -> dict[str, xr.DataArray]:

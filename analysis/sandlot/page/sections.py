@@ -127,7 +127,7 @@ def _wheel(
     """The outputs that lead the report, and the wheel's own section."""
     means, some = wheel_means(tree, name, radii, since), _some_worlds(tree)
     shown = [each for each in OF_WHEELS if each in means and passed(means[each]).notnull().any()]
-    histories = wheel_samples(some, name, radii.sel(world=some["world"].values))
+    histories, _, _ = wheel_samples(some, name, radii.sel(world=some["world"].values))
     columns = [each + extra for each in shown for extra in ("", "_error", "_scatter")]
     rows = means[[*shown, "load", "verdict", *(each for each in columns if each not in shown)]]
     return means[shown].rename({each: f"{name}/mean_{each}" for each in shown}), {

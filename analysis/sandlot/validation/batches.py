@@ -82,7 +82,7 @@ def _gantry(tree: xr.DataTree) -> list[Check]:
 
 
 def _slope(tree: xr.DataTree, limit: float = 0.005) -> list[Check]:
-    end = sliding(tree, "sheet", "table").isel(time=-1, drop=True)
+    end = sliding(tree, "sheet", "table").assign(slide=slide(tree, "sheet")).isel(time=-1, drop=True)
     weight = _last(array(tree, "cloths/sheet/mass")) * _norm(array(tree, "worlds/gravity"))
     normal = (
         _last(array(tree, "contacts/table/sheet/load")) / weight / np.cos(np.radians(end["incline"].values))

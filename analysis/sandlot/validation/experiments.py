@@ -76,7 +76,7 @@ def plane_collapse(suite: Suite) -> Iterator[Finding]:
     misfit = xr.full_like(array(tree, "world"), np.nan, float)
     ours = []
     if (array(tree, "status") == "ok").any():
-        for world, heap in surface(tree, "block", "x").groupby("world"):
+        for world, heap in surface(tree, "block", "x", median=True).groupby("world"):
             x, z = (heap.dropna("station")[name].values.ravel() for name in ("distance", "height"))
             misfit[world] = np.sqrt(np.mean((np.interp(measured["x"], x, z, right=0) - measured.values) ** 2))
             ours.append((float(voxels(tree, "block")[world]), x, z))

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import xarray as xr
 
-from sandlot.quantities import after, force
+from sandlot.quantities import after, force, slide
 from sandlot.results import array
 from sandlot.slopes import sliding
 from sandlot.sweeps import parameter
@@ -33,7 +33,7 @@ def _slide_map(study: Study, case: str, resolution: Callable[[xr.DataTree], str]
 
 
 def _slide(tree: xr.DataTree) -> xr.DataArray:
-    end = sliding(tree, "slider", "table").isel(time=-1, drop=True)
+    end = sliding(tree, "slider", "table").assign(slide=slide(tree, "slider")).isel(time=-1, drop=True)
     return (end["slide"] - end["block"]) / end["block"].clip(SHORT_SLIDE)
 
 
