@@ -27,6 +27,14 @@ def run_in_substeps(sandlot, job):
     return results
 
 
+def total_energy(results, job):
+    return sum(
+        results[f"cloths/{name}/kinetic_energy"][0]
+        + GRAVITY * results[f"cloths/{name}/mass"][0] * results[f"cloths/{name}/centroid"][0, :, 2]
+        for name in job["cloths"]
+    )
+
+
 @pytest.mark.parametrize("slope", [35, math.degrees(math.atan(0.2)) - 1])
 def test_a_sheet_slides_the_block_value_or_sticks(sandlot, slope):
     job = changed(
@@ -84,6 +92,32 @@ def test_two_sheets_collide_without_crossing_and_keep_their_momentum(sandlot, sp
     total = results["cloths/sheet/momentum"][0, -1] + results["cloths/thrown/momentum"][0, -1]
     assert total == pytest.approx([0, 0, -MASS * speed], abs=1e-5 * MASS * speed)
     assert results["cloths/sheet/momentum"][0, -1, 2] == pytest.approx(total[2] / 2, rel=0.3)
+
+
+@pytest.mark.parametrize("step", [0.004, 0.001, 0.00025])
+@pytest.mark.parametrize(
+    "fabric",
+    [
+        {"preset": "cotton", "spacing": 0.02, "radius": 0.0001},
+        {"preset": "cotton", "spacing": 0.1, "radius": 0.001},
+        {"areal_density": 1, "stretch": 1e5, "spacing": 1, "radius": 0.001},
+    ],
+    ids=["thin", "coarse", "heavy"],
+)
+def test_cloth_that_lands_on_cloth_loses_its_energy(sandlot, fabric, step):
+    speed = 4
+    under = fabric | {"vertices": [5, 5], "position": [0, 0, fabric["radius"]]}
+    over = fabric | {"vertices": [4, 4], "position": [0, 0, 0.2], "rotation": [0, 0, 10]}
+    job = {
+        "duration": 0.08,
+        "sample_period": 0.04,
+        "step": step,
+        "cloths": {"under": under, "over": over | {"velocity": [0, 0, -speed]}},
+        "bodies": {"floor": {"shape": "plane"}},
+    }
+    results = run_in_substeps(sandlot, hurried(job))
+    energy = total_energy(results, job)
+    assert energy[-1] < 0.05 * energy[0]
 
 
 @pytest.mark.parametrize("name", ["cone", "wall", "mesh_spike"])
@@ -163,11 +197,7 @@ def test_generated_scenes_stay_clean_and_gain_no_energy(sandlot, seed):
     )
     results = sandlot.run(job)
     results.assert_clean()
-    energy = sum(
-        results[f"cloths/{name}/kinetic_energy"][0]
-        + GRAVITY * results[f"cloths/{name}/mass"][0] * results[f"cloths/{name}/centroid"][0, :, 2]
-        for name in job["cloths"]
-    )
+    energy = total_energy(results, job)
     assert energy.max() < 1.002 * energy[0]
 
 

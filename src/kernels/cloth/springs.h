@@ -12,6 +12,9 @@
 #define SOFT_OVERLAP 0.02
 #define HARDENING 16.0
 
+#define SLIP_PUSH 0.125 /* see most_push */
+#define LEAST_ROOM 0.2  /* of the thickness; with less, the jump is a misfit by itself */
+
 enum { STOP_ROUNDS = 4 }; /* of Gauss-Seidel, for a vertex with several stops */
 
 /* The contact law's overlap for a unit of force, at the contact's last force. */
@@ -34,8 +37,17 @@ INLINE Vec3 stop_acceleration(Vbd vbd, const ClothContact *contact) {
   return cross(motion->spin, subtract(vbd.state->velocities[contact->vertices[0]], motion->velocity));
 }
 
-/* A search finds each plane anew, and a jump in it must not kick the cloth. So a spring starts with the force
- * that it had, and its plane moves into place through the step; among grains, slowly. */
+/* How fast a contact may push its pair apart. A plane that moves does work which nothing pays for, so this
+ * speed must not grow as the step shortens: it is one that would lift the cloth by half the thickness. A
+ * plane also turns as cloth slides over a curve, so a share of the slip is added. */
+INLINE double most_push(Vbd vbd, const ClothContact *contact, Vec3 relative) {
+  return fma(SLIP_PUSH, length(tangential_part(contact, relative)),
+             sqrt(vbd.model->weight * contact->thickness));
+}
+
+/* A search finds each plane anew, and a shorter substep stiffens each spring. Neither must kick the cloth. So
+ * a spring starts with the force that it had, and its plane moves into place slowly; what is left is slack.
+ */
 INLINE ClothSpring spring_of(Vbd vbd, const ClothContact *contact, double substep) {
   ClothSpring spring = {{0, 0, 0, 0}, {0, 0, 0, 0}, contact->normal, contact->anchor};
   double mobility = 0;
@@ -56,15 +68,18 @@ INLINE ClothSpring spring_of(Vbd vbd, const ClothContact *contact, double subste
       1 / (law_compliance(vbd, contact) + (spring.is_stop ? 0 : mobility * substep * substep / SPRING_SHARE));
   spring.soft_overlap = spring.is_stop ? INFINITY : SOFT_OVERLAP * contact->thickness;
   const double lag = spring.is_stop ? 0 : substep; /* load_spring starts by following the last substep */
-  const double overlap = fma(lag, dot(subtract(velocity, spring.velocity), contact->normal), -contact->gap);
+  const Vec3 relative = subtract(velocity, spring.velocity);
+  const double overlap = fma(lag, dot(relative, contact->normal), -contact->gap);
   const double kept =
       contact->normal_force > 0 ? contact->normal_force / spring.stiffness : LESSER(overlap, 0.0);
   spring.overlap = kept - GREATER(kept - spring.soft_overlap, 0.0) * (HARDENING / (1 + HARDENING));
   spring.jump = overlap - spring.overlap;
-  spring.velocity =
-      add_scaled(spring.velocity, contact->normal,
-                 vbd.model->meets_grains && !spring.is_stop && spring.jump > 0 ? SLACK_RECOVERY * spring.jump
-                                                                               : spring.jump);
+  const double share = vbd.model->meets_grains && !spring.is_stop && spring.jump > 0 ? SLACK_RECOVERY : 1;
+  const double most = most_push(vbd, contact, relative);
+  const double push = LESSER(share * spring.jump, most);
+  spring.most_parting = most - GREATER(push, 0.0);
+  spring.slack = spring.jump - push;
+  spring.velocity = add_scaled(spring.velocity, contact->normal, push);
   if (spring.is_stop) {
     spring.acceleration = stop_acceleration(vbd, contact);
     spring.velocity = add_scaled(spring.velocity, spring.acceleration, (substep - 1) / 2);
@@ -90,6 +105,17 @@ INLINE void start_springs(Vbd vbd, double substep) {
   }
 }
 
+/* The damper is too weak for a hardened spring, and a stronger one would be unstable. So a spring that would
+ * throw its pair apart gives up hardened overlap as slack, which can only take energy away. */
+INLINE void yield_spring(ClothSpring *spring, double parting, double substep) {
+  const double given =
+      LESSER(HARDENING * substep * (parting - spring->most_parting), spring->overlap - spring->soft_overlap);
+  if (given <= 0)
+    return;
+  spring->overlap -= given;
+  spring->yielded += given;
+}
+
 /* Takes a spring through the last substep's motion, and sets its force. The damper starts to brake before the
  * gap has closed. */
 INLINE void load_spring(Vbd vbd, ClothSpring *spring, double substep) {
@@ -99,6 +125,8 @@ INLINE void load_spring(Vbd vbd, ClothSpring *spring, double substep) {
     relative = add_scaled(relative, vbd.scratch->substep_velocities[spring->vertices[c]], spring->weights[c]);
   const double parting = dot(relative, spring->normal);
   spring->overlap = fma(-substep, parting, spring->overlap);
+  if (spring->overlap > spring->soft_overlap)
+    yield_spring(spring, parting, substep);
   const double ahead = fma(-SPRING_DAMPING * substep, parting, hardened_overlap(spring));
   if (ahead <= 0 && !spring->is_loaded)
     return;
@@ -121,7 +149,8 @@ typedef struct {
 } Response;
 
 /* Corrects a stop's force, which `velocity` already includes, so that its vertex ends the substep on the body
- * and sticks if it can. Returns the new velocity. */
+ * and sticks if it can. The contact law has no damper, so it may push no faster than most_push. Returns the
+ * new velocity. */
 INLINE Vec3 correct_stop(ClothSpring *stop, Vec3 velocity, const Response *response, double substep) {
   const Tensor t = response->tensor;
   const Vec3 before = stop->force;
@@ -135,7 +164,9 @@ INLINE Vec3 correct_stop(ClothSpring *stop, Vec3 velocity, const Response *respo
   const double give = dot(yield, normal);
   const double last_load = dot(before, normal);
   const double unloaded = fma(substep, fma(last_load, give, -dot(relative, normal)), stop->overlap);
-  const double load = GREATER(unloaded, 0.0) * stop->stiffness / fma(substep * give, stop->stiffness, 1.0);
+  const double elastic = unloaded * stop->stiffness / fma(substep * give, stop->stiffness, 1.0);
+  const double excess = fma(elastic - last_load, give, dot(relative, normal)) - stop->most_parting;
+  const double load = GREATER(excess > 0 ? elastic - excess / give : elastic, 0.0);
   const Vec3 holding = add_scaled(before, add_scaled(relative, yield, load - last_load),
                                   -1 / LESSER(t.x.x + t.y.y + t.z.z - give, response->most));
   const Vec3 stuck = tangent_part(holding, normal);
@@ -162,7 +193,8 @@ INLINE Vec3 apply_stops(Vbd vbd, int vertex, int stops, Vec3 velocity, const Res
   return velocity;
 }
 
-/* The greatest of this thread's loaded contacts, as shares of their thickness. */
+/* The greatest of this thread's loaded contacts, as shares of their thickness. An overlap is a share of the
+ * room that slack leaves, so that the two never add up to a crossing. Grains keep half for it. */
 typedef struct {
   double overlap; /* of a spring */
   double misfit;  /* any overlap, or half of a plane's jump */
@@ -175,9 +207,11 @@ INLINE SpringStrain spring_strain(Vbd vbd) {
     if (dot(spring->impulse, spring->normal) <= 0)
       continue;
     const double thickness = CONTACT_FIELD(double, current_list(vbd), c, thickness);
-    const double overlap = (vbd.model->meets_grains ? 2 : 1) * spring->overlap; /* to leave room for slack */
-    most.overlap = GREATER(most.overlap, spring->is_stop ? 0 : overlap / thickness);
-    most.misfit = GREATER(most.misfit, GREATER(overlap, spring->jump / 2) / thickness);
+    const double room =
+        LESSER(thickness - spring->slack, vbd.model->meets_grains ? thickness / 2 : thickness);
+    const double overlap = (spring->overlap + spring->yielded) / GREATER(room, LEAST_ROOM * thickness);
+    most.overlap = GREATER(most.overlap, spring->is_stop ? 0 : overlap);
+    most.misfit = GREATER(most.misfit, GREATER(overlap, spring->jump / 2 / thickness));
   }
   return most;
 }

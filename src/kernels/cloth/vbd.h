@@ -108,7 +108,10 @@ typedef struct {
     Vec3 acceleration; /* of a stop's plane */
   };
   Vec3 impulse;
-  double jump; /* how far its plane lay from the last step's */
+  double jump;         /* how far its plane lay from the last step's */
+  double slack;        /* what the step leaves of that: an overlap that bears no load */
+  double yielded;      /* the overlap that has become slack in this step */
+  double most_parting; /* from its plane: the speed beyond which it yields */
 } ClothSpring;
 
 typedef struct {
