@@ -120,6 +120,27 @@ def test_cloth_that_lands_on_cloth_loses_its_energy(sandlot, fabric, step):
     assert energy[-1] < 0.05 * energy[0]
 
 
+@pytest.mark.parametrize("solver", [{"tolerance": 1e-12}, {"iterations": 60}], ids=["substeps", "implicit"])
+def test_a_centrifuge_does_no_work_on_cloth_that_rests_in_it(sandlot, solver):
+    turns, radius = 20, 0.249  # a second
+    sheet = {"preset": "cotton", "vertices": [3, 3], "spacing": 0.005, "rotation": [0, 90, 0]}
+    sheet |= {"position": [radius, 0, 0], "velocity": [0, 2 * math.pi * turns * radius, 0]}
+    wall = {"shape": "box", "size": [0.02, 0.2, 0.2], "position": [0.26, 0, 0]}
+    drum = {"shape": "parts", "friction": 0.6, "parts": [wall], "drive": [{"spin": [0, 0, 360 * turns]}]}
+    job = {
+        "duration": 2 / turns,
+        "sample_period": 1 / turns,
+        "cloths": {"sheet": sheet},
+        "bodies": {"drum": drum},
+        "cloth_solver": solver,
+    }
+    results = sandlot.run(job)
+    results.assert_clean()
+    assert results["cloths/sheet/residual"][0, -1].any() == ("iterations" in solver)
+    work = results["bodies/drum/work"][0]
+    assert abs(work[2] - work[1]) < 1e-3 * results["cloths/sheet/kinetic_energy"][0, -1]
+
+
 @pytest.mark.parametrize("name", ["cone", "wall", "mesh_spike"])
 def test_a_tip_or_an_edge_carries_a_sheet(sandlot, name):
     body = narrow_body(sandlot, name) | {"friction": 1}

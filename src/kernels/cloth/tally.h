@@ -34,14 +34,15 @@ INLINE Vec3 lasting_force(Vbd vbd, const ClothContact *contact) {
              : force;
 }
 
-/* From its body's position to where a contact's force acts. In substeps that is on average their middle, and
- * otherwise as in contact_lever. */
+/* From its body's position to where a contact's force acts. A step or a substep changes the cloth's angular
+ * momentum as if the force acted at its start, so a later lever would brake a body that only carries cloth
+ * round. A link has the lever that moves it; see contact_lever. */
 INLINE Vec3 force_lever(Vbd vbd, const ClothContact *contact) {
   const int step = vbd.coupling.state->step;
   const Vec3 origin = motions_at(vbd.coupling, step + 1)[contact->body].pose.position;
-  if (!vbd.state->substeps && kind_of_contact(contact) != CONTACT_PIN)
+  if (contact_link(vbd, contact) >= 0 && kind_of_contact(contact) != CONTACT_PIN)
     return subtract(contact->anchor, origin);
-  const double time = vbd.state->substeps ? 0.5 : 0;
+  const double time = vbd.state->substeps ? 0.5 - 0.5 / vbd.state->substeps : 0;
   Vec3 lever = scale(mix(motions_at(vbd.coupling, step)[contact->body].pose.position, origin, time), -1);
   FOR_FEW (c, 0, contact->vertex_count) {
     const int vertex = contact->vertices[c];
