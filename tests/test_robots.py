@@ -367,7 +367,7 @@ def test_the_excavators_open_bucket_digs(sandlot):
         "checks": {"feature": 0},
         "materials": {"soil": {"preset": "sand_silica_dry", "cohesion": 3000}},
         "fills": {
-            "bed": {"material": "soil", "shape": "box", "size": [1.4, 0.8, 0.6], "position": [5.2, -0.16, 0]}
+            "bed": {"material": "soil", "shape": "box", "size": [2.4, 0.8, 0.6], "position": [4.7, -0.16, 0]}
         },
         "regions": {
             "load": {

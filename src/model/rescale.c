@@ -110,6 +110,7 @@ static void scale_grains(Mpm mpm, double ratio) {
   state->momentum_scale /= (float)ratio;
   state->body_travel *= ratio;
   state->next_arrival = later_count(state->next_arrival, ratio);
+  state->refresh_step = later_count(state->refresh_step, ratio);
   state->calm_steps = 0;
   state->stiffening_grains = 0;
   state->relapses += ratio < 1 && state->has_doubled;

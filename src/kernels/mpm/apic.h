@@ -1,6 +1,7 @@
 /* The APIC transfer of a remap: G2P from the old grid, and P2G of mass and momentum to the new. */
 #pragma once
 
+#include "kernels/mpm/anchors.h"
 #include "kernels/mpm/g2p.h"
 #include "kernels/mpm/p2g.h"
 #include "kernels/mpm/shared_tile.h"
@@ -56,42 +57,84 @@ typedef struct {
   Channel sums[4];
 } ApicShared;
 
-/* G2P from the old grid for the grain at `source` in the old layout. A grain that comes from another tile
- * than `old_tile` reads global memory. */
-INLINE Affine velocity_before_remap(Mpm mpm, const Channel *velocities, const Tile *old_tile, int source) {
+/* Whether the grain at `source` in an old tile has kept its anchor. One that is entering has none. */
+INLINE bool keeps_velocities(Mpm mpm, const Tile *tile, int source) {
   const Layout *old = current_layout(mpm);
-  Stencil stencil = stencil_of(old->places[source].anchor, cuts_of(old, source, old->tags[source]));
-  if (source >= old_tile->first && source < old_tile->first + old_tile->count)
-    return g2p(velocities, &stencil);
-  return interpolate(&stencil, NULL, mpm.state->nodes, tile_holding(old, source));
+  return tile < old->tiles + old->tile_count &&
+         keeps_anchor(mpm, &old->places[source], lead_of_grain(mpm, old, source));
+}
+
+/* P2G of `scale` times each old node's own velocity, which is read as in interpolate. The two stencils differ
+ * at most in their cuts. The middle node takes the rounding error, as in p2g. */
+INLINE void p2g_unsmoothed(Channel *sums, const Stencil *stencil, float scale, const Stencil *old,
+                           const Channel *velocities, const Node *nodes, const Tile *tile) {
+  const float(*w)[3] = stencil->weights;
+  uint32_t total[3] = {0, 0, 0};
+  float whole[3] = {0, 0, 0};
+  EACH_LAYER
+  for (int k = 0; k < 3; k++) {
+    UNROLL
+    for (int n = 0; n < 9; n++) {
+      const float weight = w[0][n % 3] * (w[1][n / 3] * (one_of(w[2], k) * scale));
+      const Triple velocity = tile ? triple_of(nodes[grid_node_at(tile, old, n % 3, n / 3, k)].velocity)
+                                   : node_velocity(velocities, old, shared_node_at(old, n % 3, n / 3, k));
+      UNROLL
+      for (int c = 0; c < 3; c++) {
+        const float momentum = GREATER(LESSER(weight * velocity.at[c], SUM32_LIMIT), -SUM32_LIMIT);
+        const uint32_t share = share_of(1, momentum);
+        team_add(node_sum(sums, stencil, shared_node_at(stencil, n % 3, n / 3, k), c), share);
+        total[c] += share;
+        whole[c] += momentum;
+      }
+    }
+  }
+  UNROLL
+  for (int c = 0; c < 3; c++)
+    team_add(node_sum(sums, stencil, shared_node_at(stencil, 1, 1, 1), c),
+             (uint32_t)(int32_t)rintf(whole[c]) - total[c]);
+}
+
+/* P2G of the momentum of a grain of a new tile. One that comes from another tile than `old_tile` reads the
+ * old grid in global memory. */
+INLINE void transfer_grain(Mpm mpm, ApicShared *shared, const Tile *tile, const Tile *old_tile, int grain) {
+  const Layout *old = current_layout(mpm);
+  const Layout *layout = next_layout(mpm);
+  const Tag tag = layout->tags[grain];
+  const uint32_t anchor = layout->places[grain].anchor;
+  const uint32_t cuts = cuts_of(layout, grain, tag);
+  const Fill *fill = &mpm.model->fills[tag.fill];
+  const float mass = fill->material.base.mass;
+  p2g_grain_mass(shared->sums, anchor, cuts, mass);
+  Affine velocity = given_velocity(mpm, fill);
+  if (!velocity_is_given(mpm)) {
+    const int source = mpm.scratch->sources[grain];
+    const Stencil before = stencil_of(old->places[source].anchor, cuts_of(old, source, old->tags[source]));
+    const bool stays = source >= old_tile->first && source < old_tile->first + old_tile->count;
+    const Tile *other = stays ? NULL : tile_holding(old, source);
+    if (keeps_velocities(mpm, stays ? old_tile : other, source)) {
+      const Stencil stencil = stencil_of(anchor, cuts);
+      p2g_unsmoothed(shared->sums, &stencil, mass * mpm.state->momentum_scale, &before, shared->velocities,
+                     mpm.state->nodes, other);
+      return;
+    }
+    velocity = stays ? g2p(shared->velocities, &before) : interpolate(&before, NULL, mpm.state->nodes, other);
+  }
+  const Affine momentum = affine_scaled(velocity, mass);
+  p2g_scaled(shared->sums, mpm, tile, anchor, cuts, momentum, share_bound(&momentum),
+             mpm.state->momentum_scale, true);
 }
 
 INLINE void transfer_momentum(Mpm mpm, int index, ApicShared *shared) {
-  const Layout *layout = next_layout(mpm);
-  const Tile *tile = &layout->tiles[index];
+  const Tile *tile = &next_layout(mpm)->tiles[index];
   if (tile->is_asleep)
     return;
   const Tile *old_tile = &current_layout(mpm)->tiles[mpm.scratch->hash_entries[tile->hash_entry].old_tile];
-  const bool is_given = velocity_is_given(mpm);
   clear_shared_tile(shared->sums, tile, 4);
-  if (!is_given)
+  if (!velocity_is_given(mpm))
     load_shared_tile(shared->velocities, mpm.state->nodes, old_tile);
   team_sync();
-  TEAM_FOR (i, tile->count) {
-    int grain = tile->first + i;
-    Tag tag = layout->tags[grain];
-    uint32_t anchor = layout->places[grain].anchor;
-    const Fill *fill = &mpm.model->fills[tag.fill];
-    Affine velocity =
-        is_given ? given_velocity(mpm, fill)
-                 : velocity_before_remap(mpm, shared->velocities, old_tile, mpm.scratch->sources[grain]);
-    float mass = fill->material.base.mass;
-    Affine momentum = affine_scaled(velocity, mass);
-    uint32_t cuts = cuts_of(layout, grain, tag);
-    p2g_scaled(shared->sums, mpm, tile, anchor, cuts, momentum, share_bound(&momentum),
-               mpm.state->momentum_scale, true);
-    p2g_grain_mass(shared->sums, anchor, cuts, mass);
-  }
+  TEAM_FOR (i, tile->count)
+    transfer_grain(mpm, shared, tile, old_tile, tile->first + i);
   team_sync();
   flush_shared_tile(shared->sums, mpm.scratch->node_sums, tile, 4);
 }

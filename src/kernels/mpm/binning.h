@@ -3,10 +3,10 @@
 #pragma once
 
 #include "kernels/coupling/health.h"
+#include "kernels/mpm/anchors.h"
 #include "kernels/mpm/arrivals.h"
 #include "kernels/mpm/grain.h"
 #include "kernels/mpm/junctions.h"
-#include "kernels/mpm/leads.h"
 #include "kernels/mpm/periodic.h"
 #include "kernels/mpm/phantom_nodes.h"
 #include "kernels/mpm/shared_tile.h"
@@ -107,9 +107,8 @@ INLINE void count_grains(Mpm mpm, int index, CountShared *shared) {
   TEAM_FOR (i, tile.count) {
     if (i + team_size() < tile.count)
       prefetch(&places[i + team_size()]);
-    const Place place = places[i];
-    const Lead lead = next_lead(mpm, layout, tile.first + i, &place);
-    Address address = wrapped_address(mpm, address_of(&tile, place, lead), NULL);
+    Address address =
+        wrapped_address(mpm, next_anchoring(mpm, &tile, tile.first + i, places[i]).address, NULL);
     Vec3 position = address_position(&address);
     if (!in_grid(mpm, position))
       continue;
@@ -249,9 +248,8 @@ INLINE void bin_grains(Mpm mpm, int index, const void *shared) {
     Tag tag = old->tags[source];
     Strain strain = load_strain(old, source);
     int id = old->ids[source];
-    const Place place = old->places[source];
-    const Lead lead = next_lead(mpm, old, source, &place);
-    Address address = wrapped_address(mpm, address_of(&tile, place, lead), turns_of(mpm, id));
+    const Anchoring next = next_anchoring(mpm, &tile, source, old->places[source]);
+    Address address = wrapped_address(mpm, next.address, turns_of(mpm, id));
     if (!in_grid(mpm, address_position(&address))) {
       atomic_add32(&mpm.state->escaped, 1);
       continue;
@@ -265,7 +263,7 @@ INLINE void bin_grains(Mpm mpm, int index, const void *shared) {
       spans |= spans_of(address.place.anchor);
     else
       atomic_or(&layout->tiles[entry->tile].spans, spans_of(address.place.anchor));
-    store_binned(mpm, layout, grain, source, address.place, lead, tag, id, strain,
+    store_binned(mpm, layout, grain, source, address.place, next.lead, tag, id, strain,
                  load_material_state(mpm, old, source));
   }
   if (spans)

@@ -17,10 +17,7 @@ INLINE Lead lead_of_grain(Mpm mpm, const Layout *layout, int grain) {
 }
 
 /* For a grain of the old layout, which is taken to go as far in the next window as in this one. */
-INLINE Lead next_lead(Mpm mpm, const Layout *old, int source, const Place *place) {
-  if (!mpm.state->has_leads)
-    return NO_LEAD;
-  const Lead last = old->leads[source];
+INLINE Lead next_lead(const Place *place, Lead last) {
   unsigned lead = 0;
   UNROLL
   for (int axis = 0; axis < 3; axis++) {

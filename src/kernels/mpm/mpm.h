@@ -337,6 +337,7 @@ typedef struct {
   VALUE(int32_t, node_contact_count, "node_contact_count") \
   VALUE(int32_t, window, "window") \
   VALUE(int32_t, window_start, "window_start") /* the window's first step */ \
+  VALUE(int32_t, refresh_step, "refresh_step") /* at which all grains were last anchored; see anchors.h */ \
   VALUE(int32_t, calm_steps, "calm_steps") /* for this and the next five, see pace.h */ \
   VALUE(int32_t, relapses, "relapses")     /* how often a halving has followed a doubling */ \
   VALUE(int32_t, has_doubled, "has_doubled") /* at its last change */ \

@@ -5,10 +5,10 @@
  * (overpacked) dilates as it shears, and closes its gaps early. No grain is moved. */
 #pragma once
 
+#include "kernels/mpm/anchors.h"
 #include "kernels/mpm/broad_phase.h"
 #include "kernels/mpm/g2p.h"
 #include "kernels/mpm/grain.h"
-#include "kernels/mpm/leads.h"
 #include "kernels/mpm/p2g.h"
 #include "kernels/mpm/shared_tile.h"
 
@@ -228,6 +228,8 @@ INLINE float most_opening(Mpm mpm, int source) {
   const Layout *old = current_layout(mpm);
   const bool is_quiet = mpm.coupling.state->step - mpm.state->window_start >= mpm.model->window_limit;
   const Lead lead = lead_of_grain(mpm, old, source);
+  if (keeps_anchor(mpm, &old->places[source], lead))
+    return 0; /* its travel counts once, when it is anchored anew */
   Triple moved;
   UNROLL
   for (int axis = 0; axis < 3; axis++)

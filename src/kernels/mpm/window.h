@@ -2,9 +2,9 @@
 #pragma once
 
 #include "kernels/coupling/health.h"
+#include "kernels/mpm/anchors.h"
 #include "kernels/mpm/arrivals.h"
 #include "kernels/mpm/images.h"
-#include "kernels/mpm/leads.h"
 #include "kernels/mpm/pace.h"
 #include "kernels/mpm/sleep.h"
 #include "kernels/mpm/softness.h"
@@ -30,6 +30,8 @@ INLINE void open_window(Mpm mpm, int index, const void *shared) {
   mpm.state->contact_count = mpm.scratch->contacts_taken;
   reset_remap_counts(mpm);
   mpm.scratch->overflowed = 0;
+  if (refreshes_all(mpm))
+    mpm.state->refresh_step = coupling.state->step;
   mpm.state->window++;
   mpm.state->window_start = coupling.state->step;
   coupling.state->needs &= ~NEEDS_REMAP;

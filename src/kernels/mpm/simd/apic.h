@@ -22,6 +22,7 @@ typedef struct {
   LaneNodes nodes, sums;
   OldStencil old_stencils[SIMD_WIDTH];
   WordRow old_anchors;
+  WordRow keeps; /* all ones for a lane whose grain keeps its velocities */
   Row places[4], strains[8], masses;
   P2gInput input;
 } SimdApic;
@@ -58,14 +59,18 @@ static void find_momenta(SimdApic *apic, Mpm mpm, const Tile *tile, const Layer 
   const float mass = fill->material.base.mass;
   for (int lane = 0; lane < SIMD_WIDTH; lane++)
     apic->masses[lane] = mass;
+  memset(apic->keeps, 0, sizeof apic->keeps);
   if (velocity_is_given(mpm)) {
     Affine momentum = affine_scaled(given_velocity(mpm, fill), mass);
     for (int lane = 0; lane < SIMD_WIDTH; lane++)
       put_field(&apic->input.fields, lane, &momentum);
     return;
   }
-  for (int lane = 0; lane < SIMD_WIDTH && layer->present[lane]; lane++)
-    load_old_nodes(apic, mpm, current_layout(mpm), mpm.scratch->sources[grain_in(tile, layer, lane)], lane);
+  for (int lane = 0; lane < SIMD_WIDTH && layer->present[lane]; lane++) {
+    const int source = mpm.scratch->sources[grain_in(tile, layer, lane)];
+    load_old_nodes(apic, mpm, current_layout(mpm), source, lane);
+    apic->keeps[lane] = keeps_velocities(mpm, apic->old_stencils[lane].tile, source) ? ~0U : 0;
+  }
   EACH_LANE (lane)
     g2p_momentum(apic, mass, lane);
 }
@@ -86,6 +91,20 @@ static void p2g_masses(SimdApic *apic, const Place *places, const Layer *layer) 
     p2g_lane_mass(apic, layer, lane);
 }
 
+/* Takes the lanes that keep their velocities, and leaves the others active. */
+INLINE void p2g_kept_lane(SimdApic *apic, float scale, int lane) {
+  const Stencil stencil = stencil_in(&apic->sums, lane, apic->input.anchors[lane]);
+  const Stencil before = stencil_in(&apic->nodes, lane, apic->input.anchors[lane]);
+  p2g_unsmoothed(NULL, &stencil, masked(apic->masses[lane] * scale, apic->keeps[lane]), &before, NULL, NULL,
+                 NULL);
+  apic->input.active[lane] &= ~apic->keeps[lane];
+}
+
+static void p2g_kept(SimdApic *apic, float scale) {
+  EACH_LANE (lane)
+    p2g_kept_lane(apic, scale, lane);
+}
+
 static void start_transfer(SimdApic *apic, const Layout *layout, const Tile *tile) {
   memset(&apic->nodes, 0, sizeof *apic - offsetof(SimdApic, nodes));
   clear_sums(&apic->simd_tile, tile);
@@ -103,7 +122,10 @@ static void transfer_momentum_simd(Mpm mpm, int index, TileLock *locks) {
     for (const Layer *layer = bundle->layers; layer < bundle->layers + bundle->depth; layer++) {
       find_momenta(&apic, mpm, tile, layer);
       p2g_masses(&apic, layout->places + tile->first, layer);
-      p2g_layer(&apic.input, &apic.sums, mpm, tile, bundle, mpm.state->momentum_scale, true);
+      if (any_lane(apic.keeps))
+        p2g_kept(&apic, mpm.state->momentum_scale);
+      if (any_lane(apic.input.active))
+        p2g_layer(&apic.input, &apic.sums, mpm, tile, bundle, mpm.state->momentum_scale, true);
     }
     add_sums(&apic.sums, &apic.simd_tile, bundle);
     add_masses(&apic.sums, &apic.simd_tile, bundle);
