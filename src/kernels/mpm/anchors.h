@@ -14,12 +14,17 @@ INLINE bool refreshes_all(Mpm mpm) {
   return mpm.state->window == 0 || step == 0 || step - mpm.state->refresh_step >= mpm.model->window_limit;
 }
 
-/* For a grain of the old layout. */
-INLINE bool keeps_anchor(Mpm mpm, const Place *place, Lead lead) {
-  bool keeps = !refreshes_all(mpm);
+/* For a grain of the old layout. An elastic one has no bands to widen, and rolls better with fresh weights.
+ */
+INLINE bool keeps_anchor(Mpm mpm, int source) {
+  const Layout *old = current_layout(mpm);
+  const Place place = old->places[source];
+  const Lead lead = lead_of_grain(mpm, old, source);
+  bool keeps = !refreshes_all(mpm) &&
+               !(mpm.model->has_elastic && mpm.model->fills[old->tags[source].fill].material.base.is_elastic);
   UNROLL
   for (int axis = 0; axis < 3; axis++)
-    keeps &= fabsf(travel_along(place, lead, axis)) < KEPT_TRAVEL;
+    keeps &= fabsf(travel_along(&place, lead, axis)) < KEPT_TRAVEL;
   return keeps;
 }
 
@@ -32,7 +37,7 @@ typedef struct {
 INLINE Anchoring next_anchoring(Mpm mpm, const Tile *tile, int source, Place place) {
   const Lead last = lead_of_grain(mpm, current_layout(mpm), source);
   Anchoring next = {{{tile->index[0], tile->index[1], tile->index[2]}, place}, last};
-  if (keeps_anchor(mpm, &place, last))
+  if (keeps_anchor(mpm, source))
     return next;
   next.lead = mpm.state->has_leads ? next_lead(&place, last) : (Lead)NO_LEAD;
   next.address = address_of(tile, place, next.lead);

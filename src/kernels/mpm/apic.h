@@ -60,8 +60,7 @@ typedef struct {
 /* Whether the grain at `source` in an old tile has kept its anchor. One that is entering has none. */
 INLINE bool keeps_velocities(Mpm mpm, const Tile *tile, int source) {
   const Layout *old = current_layout(mpm);
-  return tile < old->tiles + old->tile_count &&
-         keeps_anchor(mpm, &old->places[source], lead_of_grain(mpm, old, source));
+  return tile < old->tiles + old->tile_count && keeps_anchor(mpm, source);
 }
 
 /* P2G of `scale` times each old node's own velocity, which is read as in interpolate. The two stencils differ

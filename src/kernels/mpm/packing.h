@@ -228,14 +228,13 @@ INLINE float most_opening(Mpm mpm, int source) {
   const Layout *old = current_layout(mpm);
   const bool is_quiet = mpm.coupling.state->step - mpm.state->window_start >= mpm.model->window_limit;
   const Lead lead = lead_of_grain(mpm, old, source);
-  if (keeps_anchor(mpm, &old->places[source], lead))
-    return 0; /* its travel counts once, when it is anchored anew */
   Triple moved;
   UNROLL
   for (int axis = 0; axis < 3; axis++)
     moved.at[axis] = GREATER(
         fabsf(travel_along(&old->places[source], lead, axis)) - (is_quiet ? ANCHOR_UNIT / 2 : 0), 0.0F);
-  return sqrtf(triple_dot(moved, moved));
+  const float travel = sqrtf(triple_dot(moved, moved));
+  return keeps_anchor(mpm, source) ? LESSER(travel, ANCHOR_UNIT) : travel; /* which is of several windows */
 }
 
 /* The level of a grain that opens no gaps; see signed_overpacking. Under tension it is not loose, but part of
