@@ -135,3 +135,12 @@ def test_a_driven_floor_carries_a_box_until_it_goes(sandlot):
     results = sandlot.run(alone(floor=floor, box=CUBE | {"support": "floor"}))
     assert results["bodies/box/slide"][0, -1] == pytest.approx(0.1**2 / (2 * 0.5 * GRAVITY), rel=0.02)
     assert results["bodies/box/velocity"][0, -1] == pytest.approx([0.1, 0, -0.1 * GRAVITY], abs=3e-3)
+
+
+def test_a_drive_whose_speed_jumps_does_the_work_that_its_link_gains(sandlot):
+    legs = [{"until": 0.02}, {"until": 0.06, "velocity": [1, 0, 0]}]
+    base = {"shape": "sphere", "radius": 0.05, "drive": legs}
+    load = {"shape": "sphere", "radius": 0.05, "position": [0, 0.3, 0], "mass": 2}
+    job = alone(0.08, 0.04, base=base, load=load | {"joint": {"type": "fixed", "parent": "base"}})
+    results = sandlot.run(changed(job, gravity=0))
+    assert results["bodies/base/work"][0] == pytest.approx([0, 1, 0], abs=1e-6)

@@ -60,7 +60,8 @@ INLINE void tally_actuator(Rigid rigid, int step, int l) {
 }
 
 /* The joints give a link the part of its change of momentum that nothing else did. Over a chain, their work
- * on the base's motion is the drive's. `contacts` is about the link's position. */
+ * on the base's motion is the drive's. As for an actuator, that motion is the mean of the velocities before
+ * and after, which differ when the drive's speed jumps. `contacts` is about the link's position. */
 INLINE void find_base_work(Rigid rigid, int step, int l, Wrench contacts) {
   const Link *link = &rigid.coupling.model->links[l];
   LinkState *state = &rigid.state->link_states[l];
@@ -68,8 +69,14 @@ INLINE void find_base_work(Rigid rigid, int step, int l, Wrench contacts) {
       momentum_of(rigid.coupling, link, step, velocity_of(rigid, l, rigid.state->joint_velocities));
   const Wrench gain = wrench_add_scaled(wrench_add_scaled(momentum, state->momentum, -1), state->load, -1);
   const Vec3 lever = subtract(motions_at(rigid.coupling, step)[link->body].pose.position, state->centre);
-  state->base_work =
-      step ? power(state->base_velocity, gain) - power(twist_at(state->base_velocity, lever), contacts) : 0;
+  const int base = rigid.model->joints[l].base;
+  const Twist before = driven_twist(
+      rigid, base, step, subtract(state->centre, motions_at(rigid.coupling, step)[base].pose.position));
+  /* A drive ends with the run, and that stop is no part of it. */
+  const bool is_last =
+      step == (rigid.coupling.model->sample_count - 1) * rigid.coupling.model->steps_per_sample;
+  const Twist twice = twist_add_scaled(is_last ? state->base_velocity : before, state->base_velocity, 1);
+  state->base_work = step ? (power(twice, gain) - power(twist_at(twice, lever), contacts)) / 2 : 0;
   state->momentum = momentum;
 }
 
