@@ -115,5 +115,12 @@ Status plan_links(Scene *scene, Pool *pool, Error *error) {
   for (int b = 0; b < coupling->body_count; b++)
     if (scene->bodies[b].is_link && coupling->bodies[b].link < 0 && chain_root(scene, b) == b)
       TRY(add_tree(scene, b, pool, error));
-  return plan_pairs(scene, pool, error);
+  TRY(plan_pairs(scene, pool, error));
+  if (coupling->corrects_links) {
+    coupling->hold_capacity = world->rigid.model.contact_capacity + world->rigid.model.constraint_count;
+    world->coupling.state.holds = POOL_NEW(pool, Hold, coupling->hold_capacity);
+    world->coupling.state.hold_count = POOL_NEW(pool, int32_t, 1);
+    world->coupling.state.held_links = POOL_NEW(pool, HeldLink, count);
+  }
+  return OK;
 }

@@ -187,6 +187,22 @@ static void scale_cloth_loads(Coupling coupling, double ratio) {
   }
 }
 
+/* A hold's impulses are forces. A gap stays as it is, however long the step that may close it. */
+static void scale_holds(Coupling coupling, double ratio) {
+  for (int h = 0; h < published_holds(coupling); h++) {
+    Hold *hold = &coupling.state->holds[h];
+    hold->lower *= ratio * ratio;
+    hold->upper *= ratio * ratio;
+    hold->predicted.axial *= ratio * ratio;
+    hold->predicted.shear = scale(hold->predicted.shear, ratio * ratio);
+    hold->predicted_bound *= ratio * ratio;
+    hold->compliance /= ratio;
+    hold->error = ratio * (hold->error - hold->room) + hold->room;
+    hold->slip = scale(hold->slip, ratio);
+    reset_hold(coupling, hold);
+  }
+}
+
 static void scale_tally(BodyTally *tally, double ratio) {
   *tally = (BodyTally){tally->effort * ratio, tally->work * ratio * ratio, scale(tally->impulse, ratio)};
 }
@@ -252,6 +268,7 @@ void rescale_state(World *world, double ratio, const double *modulus_shares) {
   scale_grains(mpm_of(world), ratio);
   scale_cloth(vbd_of(world), ratio);
   scale_cloth_loads(coupling, ratio);
+  scale_holds(coupling, ratio);
   scale_bodies(rigid_of(world), ratio);
   retake_step(rigid_of(world), state->step, step, ratio);
   scale_contact_samples(state->contact_samples,

@@ -7,6 +7,7 @@
 #include "kernels/cloth/pace.h"
 
 enum { MAX_CG_ITERATIONS = 256, MAX_LINE_SEARCH_STEPS = 24 };
+enum { MAX_HELD_SEARCH_STEPS = 64 }; /* a hold sticks over a very short stretch of the line */
 
 #define RESIDUAL_DROP 1e-4 /* of the residual norm: ends CG, since linearisation error then dominates */
 #define SLOPE_DROP 0.1     /* of the initial slope: ends the line search */
@@ -31,6 +32,7 @@ STAGE double multiply_hessian(Vbd vbd, Totals *totals, const Vec3 *dx, bool defo
   const ContactList *list = current_list(vbd);
   const bool stores_all = solved_links(vbd);
   set_link_displacements(vbd, dx);
+  multiply_holds(vbd, dx);
   if (deforms)
     multiply_element_hessians(vbd, dx);
   TEAM_FOR (c, stores_all || vbd.scratch->shared_count ? list->count : 0)
@@ -56,7 +58,8 @@ STAGE double multiply_hessian(Vbd vbd, Totals *totals, const Vec3 *dx, bool defo
         }
       product = deforms ? add_corner_products(product, vbd, n) : product;
     } else {
-      product = vec3(generalised_force(vbd, n - vbd.model->vertex_count, dx, -1, 0), 0, 0);
+      const int dof = n - vbd.model->vertex_count;
+      product = vec3(generalised_force(vbd, dof, dx, -1, 0) + held_force(vbd.coupling, dof), 0, 0);
     }
     vbd.scratch->products[n] = product;
     totals_add(totals, n, vec3(dot(product, dx[n]), 0, 0));
@@ -151,6 +154,7 @@ STAGE double translate_cloths(Vbd vbd, Totals *totals) {
 INLINE Vec3 precondition(Vbd vbd, Totals *totals) {
   if (solved_dofs(vbd))
     team_sync();
+  precondition_held_trees(vbd);
   LANE_FOR (n, unknown_count(vbd)) {
     Vec3 residual = vbd.scratch->residuals[n];
     Vec3 preconditioned;
@@ -173,6 +177,7 @@ INLINE Vec3 precondition(Vbd vbd, Totals *totals) {
 STAGE void conjugate_gradients(Vbd vbd, Totals *totals, double tolerance) {
   VbdScratch *scratch = vbd.scratch;
   linearise_elements(vbd);
+  factor_held_trees(vbd);
   TEAM_FOR (v, vbd.model->vertex_count)
     scratch->block_inverses[v] = tensor_inverse(diagonal_block(vbd, v));
   team_sync();
@@ -267,6 +272,8 @@ STAGE double slope_along(Vbd vbd, Totals *totals, LineSlope line, double alpha) 
   const int count = GREATER(vbd.model->vertex_count, membranes);
   LANE_FOR (i, count) {
     double term = i < membranes ? membrane_slope_change(vbd, i, alpha) : 0;
+    for (int h = i; h < solved_holds(vbd); h += count) /* Totals may have no room for a term each */
+      term += hold_slope_change(vbd, &vbd.coupling.state->holds[h], alpha);
     if (i < vbd.model->vertex_count)
       FOR_OWN_CONTACTS (contact, vbd, i) {
         Vec3 displacement = contact_displacement(vbd, contact, vbd.scratch->newton_step);
@@ -287,7 +294,8 @@ INLINE double line_search(Vbd vbd, Totals *totals, LineSlope line) {
   double bracket[2] = {0, 0};
   double slopes[2] = {line.start, 0}; /* at the bracket's two ends */
   double alpha = 1;
-  for (int step = 0; step < MAX_LINE_SEARCH_STEPS && line.start < 0; step++) {
+  const int most = solved_holds(vbd) ? (int)MAX_HELD_SEARCH_STEPS : (int)MAX_LINE_SEARCH_STEPS;
+  for (int step = 0; step < most && line.start < 0; step++) {
     double slope = slope_along(vbd, totals, line, alpha);
     if (fabs(slope) <= -SLOPE_DROP * line.start)
       return alpha;
@@ -302,8 +310,9 @@ INLINE double line_search(Vbd vbd, Totals *totals, LineSlope line) {
   return bracket[0];
 }
 
-/* Needs compute_elastic_gradients at the present positions. `tolerance` bounds the residual norm. */
-INLINE void coarse_correction(Vbd vbd, Totals *totals, double tolerance) {
+/* Needs compute_elastic_gradients at the present positions. `tolerance` bounds the residual norm. Returns the
+ * share of the Newton step that it took. */
+INLINE double coarse_correction(Vbd vbd, Totals *totals, double tolerance) {
   double norm = compute_gradients(vbd, totals);
   double cg_tolerance = GREATER(tolerance / 10, RESIDUAL_DROP * norm);
   bool deforms = translate_cloths(vbd, totals) > cg_tolerance || solved_dofs(vbd);
@@ -313,4 +322,5 @@ INLINE void coarse_correction(Vbd vbd, Totals *totals, double tolerance) {
   TEAM_FOR (n, unknown_count(vbd))
     vbd.state->positions[n] = add_scaled(vbd.state->positions[n], vbd.scratch->newton_step[n], alpha);
   team_sync();
+  return alpha;
 }

@@ -84,9 +84,11 @@ INLINE double compute_vertex_gradient(Vbd vbd, int vertex) {
 /* Sets the gradients and residuals of the links' DOFs, and returns their part of the residual norm. Needs
  * compute_vertex_gradient for every vertex. */
 STAGE double compute_dof_gradients(Vbd vbd, Totals *totals) {
+  try_holds(vbd);
   sum_link_wrenches(vbd, totals, true);
   TEAM_FOR (k, vbd.coupling.model->dof_count) {
-    Vec3 gradient = vec3(generalised_force(vbd, k, vbd.state->positions, 1, 1), 0, 0);
+    Vec3 gradient =
+        vec3(generalised_force(vbd, k, vbd.state->positions, 1, 1) + held_force(vbd.coupling, k), 0, 0);
     vbd.scratch->gradients[vbd.model->vertex_count + k] = gradient;
     vbd.scratch->residuals[vbd.model->vertex_count + k] = scale(gradient, -1);
   }

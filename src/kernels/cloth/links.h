@@ -1,9 +1,9 @@
 /* Two-way coupling: the links' DOFs are unknowns of the cloth's solve. The rigid solver has already predicted
  * their step under the cloth's last load, and the unknowns are corrections to that step's joint
- * velocities. */
+ * velocities, within its constraints; see holds.h. */
 #pragma once
 
-#include "kernels/cloth/contact_law.h"
+#include "kernels/cloth/holds.h"
 #include "kernels/coupling/links.h"
 #include "kernels/parallel/totals.h"
 
@@ -30,7 +30,7 @@ INLINE void set_link_displacements(Vbd vbd, const Vec3 *dx) {
 }
 
 /* Sets each link's `wrench` to the sum of its contacts' trial forces if `of_forces`, or else of their Hessian
- * products. Also sets its `stiffness_ratio`. */
+ * products. Also sets its `stiffness_ratio` and `cloth_stiffness`. */
 STAGE void sum_link_wrenches(Vbd vbd, Totals *totals, bool of_forces) {
   const Coupling coupling = vbd.coupling;
   for (int l = 0; l < solved_links(vbd); l++) {
@@ -57,13 +57,10 @@ STAGE void sum_link_wrenches(Vbd vbd, Totals *totals, bool of_forces) {
       coupling.state->cloth_reactions[l].wrench = wrench(sums[0], sums[1]);
       coupling.state->cloth_reactions[l].stiffness_ratio =
           sums[2].x * mobility_of(coupling, l, false) + sums[2].y * mobility_of(coupling, l, true);
+      coupling.state->held_links[l].cloth_stiffness = sums[2].x;
     }
   }
   team_sync();
-}
-
-INLINE bool has_dof(const Link *link, int dof) {
-  return dof >= link->first_dof && dof < link->first_dof + link->dof_count;
 }
 
 /* The generalised force on a DOF: inertia and joint damping for `dx`, plus the given multiples of each link's
@@ -89,7 +86,8 @@ OUTLINE double generalised_force(Vbd vbd, int dof, const Vec3 *dx, double wrench
 }
 
 /* In x, the DOF's entry of the inverse mass matrix times the residuals. In y, the same with the contacts'
- * stiffness allowed for, which is the preconditioned residual. */
+ * stiffness allowed for, which is the preconditioned residual; a held tree has that from
+ * precondition_held_trees. */
 OUTLINE Vec3 precondition_dof(Vbd vbd, int dof) {
   const Coupling coupling = vbd.coupling;
   const Link *in_tree = coupling.model->links;
@@ -103,7 +101,8 @@ OUTLINE Vec3 precondition_dof(Vbd vbd, int dof) {
   for (int k = 0; k < in_tree->dof_count; k++)
     sum += inverse_row(coupling, in_tree, dof - in_tree->first_dof)[k] *
            vbd.scratch->residuals[vbd.model->vertex_count + in_tree->first_dof + k].x;
-  return vec3(sum, sum / ratio, 0);
+  const bool is_held = coupling.state->held_links[in_tree->root].count;
+  return vec3(sum, is_held ? vbd.scratch->preconditioned[vbd.model->vertex_count + dof].x : sum / ratio, 0);
 }
 
 /* Sets the frames of the links' parts for the present iterate. */

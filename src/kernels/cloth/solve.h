@@ -9,7 +9,9 @@
 #include "kernels/cloth/method.h"
 #include "kernels/cloth/tally.h"
 
-enum { MAX_CLOTH_SWEEPS = 60 };
+enum { MAX_CLOTH_SWEEPS = 60, MAX_HELD_CORRECTIONS = 20 };
+
+#define WHOLE_STEP 0.9 /* of a Newton step: a shorter one was cut short */
 
 /* Of the tolerance, in the rms residual. Below it, the rest of a fixed number of sweeps would change nothing
  * that a result shows. */
@@ -30,6 +32,18 @@ INLINE bool link_needs_search(Vbd vbd, int l) {
   Twist moved = twist_add_scaled(reaction->displacement, reaction->searched_displacement, -1);
   return surface_speed(&coupling.model->bodies[coupling.model->links[l].body], moved.linear, moved.angular) >
          vbd.model->least_radius / 4;
+}
+
+/* Returns the multipliers' error. Needs compute_dof_gradients. */
+INLINE double update_holds(Vbd vbd, Totals *totals) {
+  const int count = LESSER(solved_holds(vbd), vbd.model->vertex_count);
+  LANE_FOR (i, count) {
+    double error = 0;
+    for (int h = i; h < solved_holds(vbd); h += count) /* Totals may have no room for a term each */
+      error += update_hold(vbd, &vbd.coupling.state->holds[h]);
+    totals_add(totals, i, vec3(error, 0, 0));
+  }
+  return totals_take(totals, count).x;
 }
 
 /* Measures the residual, then updates the multipliers. The elastic gradients are up to date afterwards. */
@@ -54,6 +68,7 @@ STAGE Convergence dual_update(Vbd vbd, Totals *totals) {
     needs_search |= link_needs_search(vbd, l);
   Vec3 errors = totals_take(totals, vbd.model->vertex_count);
   errors.x = solved_dofs(vbd) ? errors.x + compute_dof_gradients(vbd, totals) : errors.x;
+  errors.y = solved_holds(vbd) ? errors.y + update_holds(vbd, totals) : errors.y;
   Convergence convergence = {errors.x, errors.x + errors.y, team_any(needs_search), false};
   convergence.is_too_close = team_any(is_too_close);
   return convergence;
@@ -121,6 +136,18 @@ INLINE bool seeks_cheaper_step(Vbd vbd) {
   return true;
 }
 
+/* A hold that closes or sticks cuts the Newton step short. A dual update that far from balance would open and
+ * close the holds at random, so the correction is repeated until its step is whole. */
+INLINE void correct_until_held(Vbd vbd, Totals *totals, double tolerance) {
+  ROLLED
+  for (int i = 1;; i++) {
+    const double share = coarse_correction(vbd, totals, tolerance);
+    if (!solved_holds(vbd) || !(share > 0 && share < WHOLE_STEP) || i == MAX_HELD_CORRECTIONS)
+      return;
+    compute_elastic_gradients(vbd);
+  }
+}
+
 /* One iteration, of as many as the tolerance needs, or of the job's fixed number, which skip the coarse
  * correction once converged. A last collision search then checks the final paths, if they may have crossed
  * anything. */
@@ -132,7 +159,7 @@ INLINE Progress iterate_cloth(Vbd vbd, Totals *totals, Attempt *attempt) {
     return STEP_TAKEN;
   }
   if (!attempt->is_converged)
-    coarse_correction(vbd, totals, tolerance);
+    correct_until_held(vbd, totals, tolerance);
   for (int end = attempt->is_converged ? last : attempt->sweep + 1; attempt->sweep < end; attempt->sweep++)
     sweep_vertices(vbd);
   if (team_rank() == 0)

@@ -1,6 +1,6 @@
 /* All that the solvers of a world share: its clock, its health, and what passes between them. The rigid
- * solver publishes colliders, Jacobians and inverse mass matrices. MPM and cloth read those, and hand back
- * wrenches. No solver includes another's headers.
+ * solver publishes colliders, Jacobians, inverse mass matrices and constraints. MPM and cloth read those, and
+ * hand back wrenches. No solver includes another's headers.
  *
  * Units are the world's own: length in voxels from the grid's lower corner, time in steps, mass in its
  * heaviest grain, and angles in radians. "Matter" is the fills and then the cloths; its points are the grains
@@ -64,6 +64,39 @@ typedef struct {
   Wrench wrench;               /* on the cloth, at the present iterate */
   double stiffness_ratio;      /* its contacts' stiffness over its mass */
 } ClothReaction;
+
+/* An impulse or a motion of a hold: along its axis, and along a contact's surface. */
+typedef struct {
+  double axial;
+  Vec3 shear;
+} HoldVector;
+
+/* A constraint of the links' predicted step, which the cloth's correction must obey too: a contact between
+ * bodies, a limit, an actuator, a joint's friction or a mimic. */
+typedef struct {
+  int32_t is_contact;
+  int32_t island;         /* the first hold of those that act on the same links */
+  int32_t sides[2];       /* a contact's links, or -1; or else two DOFs */
+  double ratio;           /* a joint's motion is its first DOF's less this times its second's */
+  Vec3 normal, levers[2]; /* toward the first link; and from each link's centre */
+  double reach;           /* how far surfaces move for a unit of its motion, roughly */
+  double mass, heft;      /* its effective mass, and the mass of its island */
+  double lower, upper;    /* bounds on the axial impulse */
+  double compliance, friction;
+  /* In the predicted step: */
+  HoldVector predicted;   /* its impulse */
+  double predicted_bound; /* on the friction */
+  double error, room;     /* its velocity less its target; and the part of that which is a distance */
+  Vec3 slip;
+  /* In the cloth's solve; see cloth/holds.h. */
+  HoldVector multiplier, trial, resistance;
+  double bound, penalty;
+} Hold;
+
+typedef struct {
+  int32_t first, count;   /* of the holds of the link's island */
+  double cloth_stiffness; /* of the cloth's loaded contacts with it */
+} HeldLink;
 
 /* A cloth, one of its triangles and one of its vertices, as grains meet them. See cloth_surface.h. */
 typedef struct {
@@ -136,6 +169,9 @@ enum {
   ARRAY(double, inverse_masses, coupling.model->dof_count * coupling.model->max_tree_dofs, "inverses") \
   ARRAY(ClothReaction, cloth_reactions, coupling.model->corrects_links * coupling.model->link_count, \
         "fabric.shares") \
+  ARRAY(Hold, holds, coupling.model->hold_capacity, "link_holds") \
+  ARRAY(HeldLink, held_links, coupling.model->corrects_links * coupling.model->link_count, "held_links") \
+  ARRAY(int32_t, hold_count, coupling.model->hold_capacity ? 1 : 0, "link_hold_count") \
   ARRAY(ClothPoint, cloth_points, coupling.model->skin_vertex_count, "cloth_points") \
   ARRAY(Bounds, face_boxes, 2 * coupling.model->face_leaf_count + coupling.model->face_count, "face_boxes") \
   /* (sample, collider, matter) */ \
@@ -158,6 +194,9 @@ enum {
   ARRAY(Wrench, grain_wrenches, coupling.model->link_count) \
   /* from the cloth: corrections to this step's joint velocities */ \
   ARRAY(double, corrections, coupling.model->corrects_links * coupling.model->dof_count) \
+  /* as inverse_masses; see held_row */ \
+  ARRAY(double, held_factors, \
+        coupling.model->corrects_links * coupling.model->dof_count * coupling.model->max_tree_dofs) \
   ARRAY(GrainLoad, grain_loads, coupling.model->skin_vertex_count) \
   /* how far the cloth's step has taken each vertex from where its velocity would have */ \
   ARRAY(Vec3, cloth_leads, coupling.model->skin_vertex_count) \
@@ -167,7 +206,7 @@ enum {
 typedef struct {
   COUPLING_MODEL(DECLARE_MODEL_ARRAY)
   int32_t body_count, part_count, region_part_count;
-  int32_t link_count, dof_count, max_tree_dofs;
+  int32_t link_count, dof_count, max_tree_dofs, hold_capacity;
   int32_t skin_count, skin_vertex_count, face_count, face_leaf_count; /* of cloth, if there are grains too */
   int32_t matter_count, point_count;
   int32_t sample_count, steps_per_sample, samples_per_frame; /* samples_per_frame is 0 without frames */

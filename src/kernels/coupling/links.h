@@ -1,4 +1,5 @@
-/* The links' Jacobians and inverse mass matrices, which the rigid solver publishes for the present step. */
+/* The links' Jacobians, inverse mass matrices and holds, which the rigid solver publishes for the present
+ * step. */
 #pragma once
 
 #include "kernels/coupling/colliders.h"
@@ -20,6 +21,14 @@ INLINE double *inverse_row(Coupling coupling, const Link *link, int row) {
 
 /* One past the last link of the tree whose root is `first`. */
 INLINE int end_of_tree(Coupling coupling, int first) { return coupling.model->links[first].end; }
+
+INLINE int published_holds(Coupling coupling) {
+  return coupling.model->hold_capacity ? *coupling.state->hold_count : 0;
+}
+
+INLINE bool has_dof(const Link *link, int dof) {
+  return dof >= link->first_dof && dof < link->first_dof + link->dof_count;
+}
 
 INLINE Vec3 link_centre(Coupling coupling, int link, int step) {
   const Link *own = &coupling.model->links[link];
@@ -47,6 +56,27 @@ INLINE double mobility_of(Coupling coupling, int link, bool angular) {
   return largest_component(vec3(fabs(t.x.x) + fabs(t.x.y) + fabs(t.x.z),
                                 fabs(t.y.x) + fabs(t.y.y) + fabs(t.y.z),
                                 fabs(t.z.x) + fabs(t.z.y) + fabs(t.z.z)));
+}
+
+/* Each dual update cuts a hold's error by at least about this factor. A higher one narrows the range in which
+ * a hold sticks, and Newton's method then takes longer to find which do. */
+#define HOLD_PENALTY 5
+
+/* A hold must be stiffer than all that can press on it: its island's inertia, and the cloth's contacts. */
+INLINE void set_hold_penalty(Coupling coupling, Hold *hold) {
+  double stiffness = hold->heft;
+  for (int l = 0; l < coupling.model->link_count; l++) {
+    const HeldLink *held = &coupling.state->held_links[l];
+    stiffness += held->count && held->first == hold->island ? held->cloth_stiffness : 0;
+  }
+  hold->penalty = HOLD_PENALTY * fma(hold->reach * hold->reach, stiffness, hold->mass);
+}
+
+/* Starts the cloth's solve from the prediction. */
+INLINE void reset_hold(Coupling coupling, Hold *hold) {
+  hold->multiplier = hold->predicted;
+  hold->bound = hold->predicted_bound;
+  set_hold_penalty(coupling, hold);
 }
 
 /* The wrench of grains and cloth on a link in the step from `step`, about its centre. */

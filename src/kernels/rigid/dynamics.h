@@ -150,6 +150,19 @@ INLINE Wrench applied_wrench(Rigid rigid, int l, int step) {
                 add(load.torque, signals_at(rigid, joint->torque, step)));
 }
 
+/* Whether cloth loaded the tree in the last step, and it had constraints. */
+INLINE bool is_held_under_cloth(Rigid rigid, const Link *root) {
+  const CouplingState *state = rigid.coupling.state;
+  bool is_loaded = false;
+  if (!rigid.coupling.model->corrects_links || !state->held_links[root->root].count)
+    return false;
+  for (int l = root->root; l < root->end; l++) {
+    const Wrench load = state->cloth_reactions[l].last_load;
+    is_loaded |= dot(load.force, load.force) + dot(load.torque, load.torque) > 0;
+  }
+  return is_loaded;
+}
+
 /* What the links' loads and the joints' forces and damping add to one joint velocity in a step. */
 INLINE double applied_change(Rigid rigid, const Link *root, int step, int k) {
   const double *inverse = inverse_row(rigid.coupling, root, k);
@@ -158,7 +171,10 @@ INLINE double applied_change(Rigid rigid, const Link *root, int step, int k) {
     const Link *link = &rigid.coupling.model->links[l];
     const double effort = signal_at(rigid, rigid.model->joints[l].effort, step);
     const LinkState *state = &rigid.state->link_states[l];
-    change += power(response_of(rigid.coupling, l)[k], wrench_add_scaled(state->load, state->late_bias, -1));
+    Wrench load = wrench_add_scaled(state->load, state->late_bias, -1);
+    if (rigid.scratch->link_notes[root->root].defers_cloth)
+      load = wrench_add_scaled(load, rigid.coupling.state->cloth_reactions[l].last_load, -1);
+    change += power(response_of(rigid.coupling, l)[k], load);
     for (int own = link->own_dof; own < link->own_dof + link->own_count; own++)
       change +=
           inverse[own] * (effort - link->damping * rigid.scratch->start_velocities[link->first_dof + own]);
@@ -211,6 +227,8 @@ STAGE void accelerate_tree(Group group, Rigid rigid, const Link *root, int step)
         step ? applied_wrench(rigid, root->root + i, step) : no_wrench();
   GROUP_FOR (group, k, root->dof_count)
     rigid.scratch->start_velocities[root->first_dof + k] = velocities[k];
+  if (group.rank == 0)
+    rigid.scratch->link_notes[root->root].defers_cloth = step && is_held_under_cloth(rigid, root);
   group_sync(group);
   GROUP_FOR (group, k, root->dof_count)
     free[k] = velocities[k] += step ? applied_change(rigid, root, step, k) : 0;
@@ -226,6 +244,23 @@ STAGE void accelerate_tree(Group group, Rigid rigid, const Link *root, int step)
     free[k] = velocities[k];
 }
 
+/* Constraints may bear a load of cloth that alone would give a light link an absurd speed. So that load comes
+ * after the bias forces and the search for contacts, as the constraints' own impulses do. */
+INLINE void add_deferred_loads(Rigid rigid) {
+  const Coupling coupling = rigid.coupling;
+  TEAM_FOR (first, coupling.model->corrects_links * coupling.model->link_count) {
+    const Link *root = &coupling.model->links[first];
+    if (root->root != first || !rigid.scratch->link_notes[first].defers_cloth)
+      continue;
+    for (int k = 0; k < root->dof_count; k++) {
+      double *velocity = &rigid.state->joint_velocities[root->first_dof + k];
+      for (int l = first; l < root->end; l++)
+        *velocity += power(response_of(coupling, l)[k], coupling.state->cloth_reactions[l].last_load);
+      rigid.scratch->free_velocities[root->first_dof + k] = *velocity;
+    }
+  }
+}
+
 /* Whether the link's tree has several. A lone link needs no late bias, since it keeps its momentum anyway. */
 INLINE bool is_jointed(Rigid rigid, int l) {
   const Link *link = &rigid.coupling.model->links[l];
@@ -237,7 +272,7 @@ INLINE bool is_jointed(Rigid rigid, int l) {
  * impact, and each step on a limit or under a servo, would change a mechanism's momentum. */
 STAGE void find_late_bias(Group group, Rigid rigid, const Link *root, int step) {
   LinkState *states = rigid.state->link_states + root->root;
-  bool is_changed = false;
+  bool is_changed = rigid.scratch->link_notes[root->root].defers_cloth;
   for (int k = root->first_dof; k < root->first_dof + root->dof_count; k++)
     is_changed |= step > 0 && rigid.state->joint_velocities[k] != rigid.scratch->free_velocities[k];
   GROUP_FOR (group, i, root->end - root->root)

@@ -158,6 +158,7 @@ typedef struct {
   int32_t first_pair, first_probe; /* of a link, in the broad phase */
   int32_t place;                   /* of a root link: 1 + its tree's first unknown, or 0 */
   double residual;                 /* of a root link: of its bias forces */
+  bool defers_cloth;               /* of a root link: whether the cloth's load waits for add_deferred_loads */
 } LinkNote;
 
 typedef struct {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/coupling/health.h"
+#include "kernels/rigid/holds.h"
 #include "kernels/rigid/solver.h"
 #include "kernels/rigid/tally.h"
 
@@ -101,10 +102,13 @@ INLINE void step_links(Rigid rigid, int step) {
   find_manifolds(rigid, step, 3 * speed + 4 * SKIN, double_from_bits(rigid.scratch->travel));
   if (stops_for(rigid, !contacts_fit(rigid), FAULT_CONTACTS))
     return;
+  add_deferred_loads(rigid);
   if (team_rank() == 0)
     find_islands(rigid);
   team_sync();
   solve_islands(rigid, step);
+  if (rigid.coupling.model->hold_capacity)
+    publish_holds(rigid, step);
   find_late_biases(rigid, step);
   integrate_trees(rigid, step);
   tally_links(rigid, step);
