@@ -139,7 +139,7 @@ def test_a_fast_spinning_ball_takes_a_thin_sheet_along(sandlot):
 
 def test_a_shorter_step_leaves_no_impulse_in_a_body_that_lands_on_cloth(sandlot):
     rod = {"shape": "capsule", "radius": 0.006, "length": 0.012, "position": [0.01, -0.016, 0.03]}
-    rod |= {"rotation": [-13, -164, 59], "density": 8000, "velocity": [0, 0, -2]}
+    rod |= {"rotation": [-13, -164, 59], "density": 8000, "velocity": [0, 0, -3]}
     sheet = SHEET | {"preset": "silk", "position": [0, 0, 0.001]}
     job = changed(
         BASE, cloths={"sheet": sheet}, bodies={"table": {"shape": "plane"}, "rod": rod}, duration=0.04
