@@ -1,5 +1,7 @@
 """Cloth against every kind of body and against cloth, and the faults that fail its world."""
 
+import math
+
 import numpy as np
 import pytest
 from harness import DIVERGED, GRAVITY, OK, SUNK, block_value, changed, example
@@ -91,6 +93,16 @@ def test_a_roller_does_not_catch_on_the_vertices_of_a_flat_sheet(sandlot, name):
     results.assert_clean()
     expected = block_value(5, 0, 0.4) / (1 + inertia * (20 / 21) ** 2)
     assert results["bodies/roller/slide"][0, -1] == pytest.approx(expected, rel=0.02)
+
+
+def test_a_wheel_that_is_narrower_than_the_triangles_keeps_its_speed(sandlot):
+    sheet = {"preset": "cotton", "vertices": [7, 4], "spacing": 0.02, "position": [0.04, 0.003, 0.001]}
+    wheel = {"shape": "cylinder", "radius": 0.02, "length": 0.01, "rotation": [90, 0, 0], "mass": 0.01}
+    wheel |= {"position": [0, 0, 0.022], "velocity": [0.2, 0, 0], "spin": [0, math.degrees(0.2 / 0.021), 0]}
+    bodies = {"table": {"shape": "plane", "friction": 0.8}, "wheel": wheel}
+    results = sandlot.run({"duration": 0.4, "cloths": {"sheet": sheet}, "bodies": bodies})
+    results.assert_clean()
+    assert results["bodies/wheel/velocity"][0, -1] == pytest.approx([0.2, 0, 0], abs=0.004)
 
 
 def test_a_small_cube_slides_on_a_flat_sheet_as_on_a_plane(sandlot):

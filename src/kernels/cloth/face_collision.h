@@ -62,11 +62,23 @@ INLINE void collide_owned_edges(Vbd vbd, const FaceQuery *query, CcdPair *pair, 
     }
 }
 
-/* The face against eight points of a circle about the z axis, which are the features from `first` on. */
+enum { RIM_POINTS = 9 };
+
+/* The face against a circle about the z axis, whose points are the features from `first` on. Eight are fixed,
+ * for a face that lies flat on it. The last reaches furthest toward the face, and a narrow wheel rolls on it.
+ */
 INLINE void collide_face_rim(Vbd vbd, const FaceQuery *query, int first, double radius, double height) {
   const double diagonal = 0.70710678118654752;
+  const Vec3 *corners = query->simplex.to;
+  const Vec3 area = cross(subtract(corners[1], corners[0]), subtract(corners[2], corners[0]));
+  const double sideways = length(vec3(area.x, area.y, 0));
+  if (sideways > 0.01 * length(area)) {
+    const double toward = dot(corners[0], area) > 0 ? radius : -radius;
+    collide_face_point(vbd, query, first + RIM_POINTS - 1,
+                       add_scaled(vec3(0, 0, height), vec3(area.x, area.y, 0), toward / sideways), 0);
+  }
   Vec3 point = vec3(radius, 0, height);
-  for (int i = 0; i < 8; i++) {
+  for (int i = 0; i < RIM_POINTS - 1; i++) {
     collide_face_point(vbd, query, first + i, point, 0);
     point = vec3((point.x - point.y) * diagonal, (point.x + point.y) * diagonal, height);
   }
@@ -90,11 +102,11 @@ INLINE void collide_face_primitive(Vbd vbd, const FaceQuery *query, const Shape 
   if (shape->kind == SHAPE_SPHERE || shape->kind == SHAPE_CAPSULE)
     collide_face_point(vbd, query, 0, vec3(0, 0, half.z), half.x);
   if (shape->kind == SHAPE_CAPSULE || shape->kind == SHAPE_CONE)
-    collide_face_point(vbd, query, 8, vec3(0, 0, -half.z), shape->kind == SHAPE_CONE ? 0 : half.x);
+    collide_face_point(vbd, query, RIM_POINTS, vec3(0, 0, -half.z), shape->kind == SHAPE_CONE ? 0 : half.x);
   if (shape->kind == SHAPE_CYLINDER || shape->kind == SHAPE_CONE)
     collide_face_rim(vbd, query, 0, half.x, half.z);
   if (shape->kind == SHAPE_CYLINDER)
-    collide_face_rim(vbd, query, 8, half.x, -half.z);
+    collide_face_rim(vbd, query, RIM_POINTS, half.x, -half.z);
 }
 
 INLINE void collide_face_mesh_triangle(Vbd vbd, const FaceQuery *query, const Shape *shape, int index) {
