@@ -56,7 +56,7 @@ OUTLINE HoldVector hold_rate(Coupling coupling, const Hold *hold, int dof) {
 
 /* The penalty acts in series with a servo's compliance. */
 INLINE double axial_stiffness(const Hold *hold) {
-  return hold->penalty / fma(hold->penalty, hold->compliance, 1);
+  return hold->penalty / fma(hold->penalty, hold->compliance, 1.0);
 }
 
 /* The impulse before its bounds, after a further `motion`. */
