@@ -294,6 +294,25 @@ def test_a_thin_elastic_fill_that_keeps_its_shape_is_resolved(sandlot):
     sandlot.run(job).assert_clean()
 
 
+@pytest.mark.parametrize("shape", ["cup", "finned block"])
+@pytest.mark.parametrize("wall, status", [(1, UNRESOLVED), (2, OK)])
+def test_an_elastic_fill_with_thin_walls_that_bend_is_unresolved(cpu, shape, wall, status):
+    fill = {
+        "shape": "open_box",
+        "size": metres([4, 4, 4]),
+        "wall": wall * VOXEL,
+        "position": [0, 0, wall * VOXEL],
+    }
+    if shape != "cup":
+        fill = {"shape": "parts", "parts": [box([4, 4, 4], [0, 0, 2]), box([6, 4, wall], [4, 0, 3])]}
+    changes = {"materials.sand": RUBBER | {"youngs_modulus": 2e4}, "bodies.blade": None}
+    job = changed(SMALL, changes, fills={"solid": fill | {"material": "sand"}}, slope=20)
+    results = cpu.run(job, codes=(0, 1))
+    assert results["worlds/status"][0] == status
+    if status == UNRESOLVED:
+        assert results["worlds/failure_depth"][0] == pytest.approx(VOXEL, rel=0.15)
+
+
 def elastic_fill(*parts, **keys):
     fill = {"material": "sand", "shape": "parts", "parts": list(parts)} | keys
     return changed(

@@ -2,10 +2,10 @@
 #include "kernels/mpm/tile.h"
 #include "model/arrivals.h"
 #include "model/bed_surface.h"
+#include "model/fine_features.h"
 #include "model/free_space.h"
 #include "model/lattice.h"
 #include "model/saved_bed.h"
-#include "model/slots.h"
 #include "model/solid.h"
 #include "model/stages.h"
 #include "model/strata.h"
@@ -190,23 +190,6 @@ static Status bin_by_tile(Scene *scene, const Sites *sites, Pool *pool, Pool *sc
   return OK;
 }
 
-/* Of the narrowest slot in an elastic fill, or 0 if none is too narrow. */
-static float narrowest_slot(const Scene *scene, int f, const Sites *sites) {
-  const MpmModel *mpm = &scene->world.mpm.model;
-  const FillSetup *fill = &scene->fills[f];
-  if (!mpm->fills[f].material.base.is_elastic || mpm->body_limit == 0 ||
-      (fill->solid.count == 1 && !is_mesh(&fill->solid.items[0].shape)))
-    return 0;
-  double least = INFINITY;
-  for (const SiteRun *run = sites->runs.items; run < sites->runs.items + sites->runs.count; run++)
-    for (int i = run->first; i < run->end; i++) {
-      const Vec3 site =
-          run->row == OFF_LATTICE ? sites->points[i] : site_along(fill, row_start(fill, run->row), i);
-      least = fmin(least, slot_at(fill->solid, site, mpm->body_limit + SLOT_MARGIN));
-    }
-  return least < INFINITY ? (float)least : 0;
-}
-
 static Status place_grains(Scene *scene, Pool *pool, Pool *scratch, Error *error) {
   World *world = &scene->world;
   MpmModel *mpm = &world->mpm.model;
@@ -218,7 +201,7 @@ static Status place_grains(Scene *scene, Pool *pool, Pool *scratch, Error *error
     sites[f].pool = scratch;
     TRY(find_sites(scene, f, &sites[f], error));
     scene->fills[f].grain_volume = sites[f].grain_volume;
-    mpm->fills[f].slot = narrowest_slot(scene, f, &sites[f]);
+    find_fine_features(scene, f, &sites[f]);
     mpm->fills[f].first = mpm->grain_count;
     mpm->fills[f].count = sites[f].count;
     mpm->grain_count += mpm->fills[f].count;

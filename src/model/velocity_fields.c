@@ -46,17 +46,6 @@ static bool may_have_junctions(const Scene *scene) {
   return false;
 }
 
-/* Its thickness, if it is an elastic solid of its own that is too thin for the voxel. */
-static float thinness_of(const Scene *scene, int f) {
-  const MpmModel *mpm = &scene->world.mpm.model;
-  bool is_solid = mpm->fills[f].material.base.is_elastic && !is_poured(&scene->spec->fills.items[f]);
-  for (int other = 0; other < mpm->fill_count; other++)
-    is_solid &= other == f || mpm->fills[other].field != mpm->fills[f].field;
-  const Bounds bounds = solid_bounds(scene->fills[f].solid, identity_pose());
-  const double thickness = -largest_component(subtract(bounds.lower, bounds.upper));
-  return is_solid && thickness < mpm->body_limit ? (float)thickness : 0;
-}
-
 Status plan_velocity_fields(Scene *scene, Pool *pool, Error *error) {
   MpmModel *mpm = &scene->world.mpm.model;
   const FillSpec *specs = scene->spec->fills.items;
@@ -75,8 +64,6 @@ Status plan_velocity_fields(Scene *scene, Pool *pool, Error *error) {
   for (Fill *fill = mpm->fills; fill < mpm->fills + mpm->stratum_count; fill++)
     fill->field = mpm->fills[field_owner(scene, fill->owner)].field;
   mpm->field_count = count;
-  for (int f = 0; f < mpm->fill_count; f++)
-    mpm->fills[f].thinness = thinness_of(scene, f);
   if (count && may_have_junctions(scene))
     mpm->junction_copies = LESSER(JUNCTION_COPIES, MAX_SHEETS / count - (FIRST_PHANTOM + 1));
   mpm->field_frictions = POOL_NEW(pool, float, count *count);

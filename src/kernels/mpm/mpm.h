@@ -46,8 +46,8 @@ typedef struct {
   float trend_period;   /* steps, for an elastic fill; see follow_trend */
   int32_t field;        /* the velocity field that it shares with the fills that it is bonded to */
   float thinness;       /* voxels: its thickness if it is a thin solid, or else 0; see thin_solid.h */
-  float slot;  /* voxels: the width of a slot in it that is too narrow, or else 0; see model/slots.h */
-  Vec3 size;   /* of the bounds of a thin solid's grains, at its start */
+  float slot; /* voxels: the width of a slot in it that is too narrow, or else 0; see model/fine_features.h */
+  Vec3 size;  /* of the bounds of a thin solid's grains, at its start */
   Vec3 centre; /* angular momentum is summed about this */
 } Fill;
 
