@@ -1,5 +1,5 @@
-/* Collision of cloth edges and faces with the parts of bodies. They keep only half the radius from a part, so
- * they act only where its edge or corner would pass between vertices. */
+/* Collision of cloth edges and faces with the parts of bodies. They keep only half the radius from a fixed or
+ * driven one, so they act only where its edge or corner would pass between vertices; see face_thickness. */
 #pragma once
 
 #include "kernels/cloth/vertex_collision.h"

@@ -28,10 +28,12 @@ INLINE double pinned_kinetic_energy(Vbd vbd) {
     bool is_pinned = false;
     for (int p = 0; p < vbd.model->pin_count; p++)
       is_pinned |= vbd.model->pins[p].body == link->body;
+    if (!is_pinned)
+      continue;
     const int step = coupling.state->step;
     const Twist velocity = twist(subtract(link_centre(coupling, l, step + 1), link_centre(coupling, l, step)),
                                  motions_at(coupling, step + 1)[link->body].spin);
-    energy += is_pinned ? power(velocity, momentum_of(coupling, link, step, velocity)) / 2 : 0;
+    energy += power(velocity, momentum_of(coupling, link, step, velocity)) / 2;
   }
   return energy;
 }

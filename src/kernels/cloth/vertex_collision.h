@@ -5,7 +5,7 @@
 #include "kernels/cloth/listing.h"
 #include "kernels/coupling/colliders.h"
 
-#define FACE_THICKNESS 0.5 /* of the radius: what edges and faces keep from a part */
+#define FACE_THICKNESS 0.5 /* of the radius: what edges and faces keep from a fixed or driven part */
 #define SMOOTH_TURN 0.9    /* the least cosine between two normals of one smooth surface */
 
 /* A vertex or a triangle of cloth, at the step's start and at the present iterate, in a part's frame. */

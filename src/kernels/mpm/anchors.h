@@ -8,10 +8,14 @@
 
 #define KEPT_TRAVEL (WINDOW_TRAVEL / 4) /* voxels, along each axis */
 
+/* Whether velocity comes from the initial conditions, and not from G2P. A fill is at rest when it starts to
+ * settle, and gets its initial velocity at step 0. */
+INLINE bool velocity_is_given(Mpm mpm) { return mpm.state->window == 0 || mpm.coupling.state->step == 0; }
+
 /* Whether this remap anchors all grains anew: at the start, and once in the time of a longest window. */
 INLINE bool refreshes_all(Mpm mpm) {
-  const int step = mpm.coupling.state->step;
-  return mpm.state->window == 0 || step == 0 || step - mpm.state->refresh_step >= mpm.model->window_limit;
+  return velocity_is_given(mpm) ||
+         mpm.coupling.state->step - mpm.state->refresh_step >= mpm.model->window_limit;
 }
 
 /* For a grain of the old layout. An elastic one has no bands to widen, and rolls better with fresh weights.
@@ -34,8 +38,10 @@ typedef struct {
 } Anchoring;
 
 /* Of a grain of an old tile, for the next window. */
-INLINE Anchoring next_anchoring(Mpm mpm, const Tile *tile, int source, Place place) {
-  const Lead last = lead_of_grain(mpm, current_layout(mpm), source);
+INLINE Anchoring next_anchoring(Mpm mpm, const Tile *tile, int source) {
+  const Layout *old = current_layout(mpm);
+  const Place place = old->places[source];
+  const Lead last = lead_of_grain(mpm, old, source);
   Anchoring next = {{{tile->index[0], tile->index[1], tile->index[2]}, place}, last};
   if (keeps_anchor(mpm, source))
     return next;

@@ -22,10 +22,6 @@ INLINE const Tile *tile_holding(const Layout *layout, int grain) {
                                            : &layout->tiles[layout->tile_count + layout->tags[grain].fill];
 }
 
-/* Whether velocity comes from the initial conditions, and not from G2P. A fill is at rest when it starts to
- * settle, and gets its initial velocity at step 0. */
-INLINE bool velocity_is_given(Mpm mpm) { return mpm.state->window == 0 || mpm.coupling.state->step == 0; }
-
 INLINE Affine given_velocity(Mpm mpm, const Fill *fill) {
   const Triple zero = triple(0, 0, 0);
   Affine given = {mpm.coupling.state->step == 0 ? triple_of(fill->velocity) : zero, {zero, zero, zero}};

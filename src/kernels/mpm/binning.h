@@ -107,8 +107,7 @@ INLINE void count_grains(Mpm mpm, int index, CountShared *shared) {
   TEAM_FOR (i, tile.count) {
     if (i + team_size() < tile.count)
       prefetch(&places[i + team_size()]);
-    Address address =
-        wrapped_address(mpm, next_anchoring(mpm, &tile, tile.first + i, places[i]).address, NULL);
+    Address address = wrapped_address(mpm, next_anchoring(mpm, &tile, tile.first + i).address, NULL);
     Vec3 position = address_position(&address);
     if (!in_grid(mpm, position))
       continue;
@@ -248,7 +247,7 @@ INLINE void bin_grains(Mpm mpm, int index, const void *shared) {
     Tag tag = old->tags[source];
     Strain strain = load_strain(old, source);
     int id = old->ids[source];
-    const Anchoring next = next_anchoring(mpm, &tile, source, old->places[source]);
+    const Anchoring next = next_anchoring(mpm, &tile, source);
     Address address = wrapped_address(mpm, next.address, turns_of(mpm, id));
     if (!in_grid(mpm, address_position(&address))) {
       atomic_add32(&mpm.state->escaped, 1);

@@ -110,12 +110,10 @@ INLINE Twist link_bias(Rigid rigid, int l, int step, const double *joint_velocit
 /* The bias acceleration of a link's centre, without a change in the speed of its driven base. */
 INLINE Twist turning_acceleration(Rigid rigid, int l, int step) {
   const LinkState *state = &rigid.state->link_states[l];
-  const int base = rigid.model->joints[l].base;
-  if (base < 0)
+  if (rigid.model->joints[l].base < 0)
     return state->bias;
-  const Vec3 lever = subtract(state->centre, motions_at(rigid.coupling, step)[base].pose.position);
-  return twist_add_scaled(
-      state->bias, twist_add_scaled(driven_twist(rigid, base, step, lever), state->base_velocity, -1), 1);
+  return twist_add_scaled(state->bias,
+                          twist_add_scaled(base_twist(rigid, l, step, step), state->base_velocity, -1), 1);
 }
 
 /* Sets each link's bias force (centrifugal, Coriolis and gyroscopic) at the joint velocities `at`. */

@@ -31,6 +31,14 @@ INLINE Twist driven_twist(Rigid rigid, int body, int step, Vec3 lever) {
   return twist_at(twist(motion->velocity, motion->spin), lever);
 }
 
+/* The twist that a link's driven base gives its centre at `step`, in the step that ends at `end`. */
+INLINE Twist base_twist(Rigid rigid, int l, int step, int end) {
+  const int base = rigid.model->joints[l].base;
+  return driven_twist(
+      rigid, base, end,
+      subtract(rigid.state->link_states[l].centre, motions_at(rigid.coupling, step)[base].pose.position));
+}
+
 /* The twist of a link's centre per unit velocity of one of its own DOFs. */
 INLINE Twist joint_twist(Rigid rigid, int l, int step, int own) {
   const Joint *joint = &rigid.model->joints[l];
@@ -50,13 +58,9 @@ INLINE void update_kinematics(Group group, Rigid rigid, const Link *root, int st
   LinkState *states = rigid.state->link_states;
   GROUP_FOR (group, i, root->end - root->root) {
     const int l = root->root + i;
-    const int base = rigid.model->joints[l].base;
     states[l].centre = link_centre(rigid.coupling, l, step);
     states[l].base_velocity =
-        base < 0
-            ? no_twist()
-            : driven_twist(rigid, base, step + 1,
-                           subtract(states[l].centre, motions_at(rigid.coupling, step)[base].pose.position));
+        rigid.model->joints[l].base < 0 ? no_twist() : base_twist(rigid, l, step, step + 1);
   }
   group_sync(group);
   GROUP_FOR (group, k, root->dof_count)

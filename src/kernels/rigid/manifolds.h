@@ -8,9 +8,8 @@
 
 #define STILL (SKIN / 1024) /* a manifold is kept until its bodies may have moved this far */
 
-#define MOST_CONTACT_TRAVEL                                                       \
-  0.5 /* voxels in a step: a contact that is further from the last one is another \
-       */
+/* Voxels in a step: a contact that is further from the last one is another. */
+#define MOST_CONTACT_TRAVEL 0.5
 
 INLINE double last_speed(Rigid rigid, int step, int body) {
   const Motion *motion = &motions_at(rigid.coupling, step)[body];

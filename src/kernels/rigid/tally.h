@@ -69,9 +69,7 @@ INLINE void find_base_work(Rigid rigid, int step, int l, Wrench contacts) {
       momentum_of(rigid.coupling, link, step, velocity_of(rigid, l, rigid.state->joint_velocities));
   const Wrench gain = wrench_add_scaled(wrench_add_scaled(momentum, state->momentum, -1), state->load, -1);
   const Vec3 lever = subtract(motions_at(rigid.coupling, step)[link->body].pose.position, state->centre);
-  const int base = rigid.model->joints[l].base;
-  const Twist before = driven_twist(
-      rigid, base, step, subtract(state->centre, motions_at(rigid.coupling, step)[base].pose.position));
+  const Twist before = base_twist(rigid, l, step, step);
   /* A drive ends with the run, and that stop is no part of it. */
   const bool is_last =
       step == (rigid.coupling.model->sample_count - 1) * rigid.coupling.model->steps_per_sample;
