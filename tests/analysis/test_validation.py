@@ -94,7 +94,7 @@ MISSED = known_miss("see docs/validation.md")
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("aspect", [pytest.param(1, marks=MISSED), 3, 6])
+@pytest.mark.parametrize("aspect", [1, 3, pytest.param(6, marks=MISSED)])
 def test_v4_a_column_runs_out_as_lube_says(gpu, aspect):
     for name, voxels in [("v4_round_collapse", 12), ("v4_round_collapse.refined", 16)]:
         run(gpu.folder, name, {}, gpu.backend, **{"grid.voxel": [0.05 / voxels], "vars.aspect": [aspect]})
