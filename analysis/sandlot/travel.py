@@ -16,13 +16,16 @@ LOCKED_TURN = 0.01  # radians. A wheel that turns less is locked,
 LOCKED_SHARE = 0.05  # as is one whose rim goes less than this share of its travel.
 PAUSE = 0.05  # of the mean rate. A slower wheel keeps the heading that it had.
 LEAST_TRAVEL = 1e-6  # m
+STEEPEST = 0.5  # the cosine of the most that a ground may be tilted
 NEAR = 0.01  # of the radius: two points for the hub that are as good as one
 
 
 class Travel(NamedTuple):
     """Each is a mean over (world, interval), unless it says otherwise."""
 
-    axle: Floats  # (..., xyz) level, and such that the wheel would roll towards axle x up
+    up: Floats  # (world, 1, xyz) the ground's normal
+    climb: Floats  # (world) how far the hub goes along that
+    axle: Floats  # (..., xyz) along the ground, and such that the wheel would roll towards axle x up
     rate: Floats  # radians a second about it; NaN if it is locked
     speed: Floats  # of the hub over the ground, forward
     lever: Floats  # (..., xyz) from the body's position to the hub
@@ -62,6 +65,17 @@ def _carried(tree: xr.DataTree, grounds: NDArray[np.object_], places: Floats) ->
     return moved
 
 
+def _normals(tree: xr.DataTree, grounds: NDArray[np.object_], steps: Floats) -> Floats:
+    """(world, 1, xyz) The ground's own z, unless the ground tips, or the hub's steps follow the job's z."""
+    own = np.tile(UP, (len(grounds), 1, 1))
+    for name in set(grounds) - {""}:
+        normals = Poses.of(member(tree, "body", name, "bodies")).turned(UP)
+        keeps = (length(np.ptp(normals, axis=1)) < LOCKED_TURN) & (normals[:, 0, 2] > STEEPEST)
+        own[keeps & (grounds == name)] = normals[keeps & (grounds == name), :1]
+    is_level = 2 * _extent(steps * UP) + LEAST_TRAVEL < _extent((steps * own).sum(axis=2, keepdims=True))
+    return np.where(is_level[:, None, None], UP, own)
+
+
 def _extent(steps: Floats) -> Floats:
     """(world) The size of the box around the path that these steps make."""
     path = np.cumsum(steps, axis=1)
@@ -93,7 +107,8 @@ def travel(
     grounds = _grounds(tree, name, since) if on is None else np.full(len(radii), on, object)
     feet = midway(path) - np.nan_to_num(radii)[:, None, None] * UP
     steps = (np.diff(path, axis=1) - _carried(tree, grounds, feet))[:, late]
-    level, rolled = turned * [1, 1, 0], np.cross(UP, steps)
+    up = _normals(tree, grounds, steps)
+    level, rolled = turned - up * (turned * up).sum(axis=2, keepdims=True), np.cross(up, steps)
     turn, distance = _extent(level), _extent(rolled)
     locked = (turn < LOCKED_TURN) | (turn * radii < LOCKED_SHARE * distance)
     axle = _directions(np.where(locked[:, None, None], rolled, level))
@@ -107,6 +122,8 @@ def travel(
 
     rival = length(np.cross(poses.turned(hub.rival[:, None])[:, -1], axle[:, -1]))
     return Travel(
+        up,
+        (steps * up).sum(axis=(1, 2)),
         axle,
         np.where(locked[:, None], np.nan, (level * axle).sum(axis=2) / periods),
         (rolled * axle).sum(axis=2) / periods,

@@ -10,13 +10,14 @@ from sandlot.drift import BATCHES, Trend, trend
 from sandlot.hubs import Point, hub_of
 from sandlot.quantities import PerWorld, after, force, labelled, positive, torque
 from sandlot.results import Results, array, field, member, opened, source
-from sandlot.travel import UP, Travel, travel
+from sandlot.travel import Travel, travel
 
 TOLERANCE = 0.1
 LEAST_TURN = 1.0  # radians. Less, and the wheel is still on the soil that it began on.
 SMALL = 0.2  # of a slip of 1, the load, its moment at the rim, and the radius: the least size to judge by
 MOST_SWEEP = 0.2  # of the radius. A torque is moved to the axle with a sample's mean force.
 LOST = "the file does not show where its axle is; give a point on it as hub="
+HILLY = "it climbs or falls by over its radius; make a hill with slope, or start later with since"
 COARSE = "its position goes too far round its axle between samples for a torque; shorten sample_period"
 
 
@@ -56,30 +57,32 @@ def wheel_samples(
     """`wheel_histories`, for which a radius may be NaN; the travel behind them; and each world's doubt."""
     node = member(tree, "body", body, "bodies")
     push, twist = after(force(tree, body), since), after(torque(tree, body), since).values
-    load = push.sel(xyz="z", drop=True)
-    radii = (xr.zeros_like(load["world"], float) + radius).reindex(world=load["world"].values).values
+    radii = (xr.zeros_like(push["world"], float) + radius).reindex(world=push["world"].values).values
     went = travel(tree, body, hub_of(tree, body, hub), radii, since, on)
+    load = push.sel(xyz="z", drop=True).copy(data=(push.values * went.up).sum(axis=2))
     rim = went.rate * radii[:, None]
     # Slip is linearised about its mean, which thus is that of the mean speeds, even if the wheel stalls.
     mean_rim = rim.mean(axis=1, keepdims=True)
     grip = went.speed.mean(axis=1, keepdims=True) / mean_rim
     columns = {
         "slip": (1 - grip - (went.speed - grip * rim) / mean_rim, "1"),
-        "drawbar_pull": ((push.values * np.cross(went.axle, UP)).sum(axis=2), "N"),
+        "drawbar_pull": ((push.values * np.cross(went.axle, went.up)).sum(axis=2), "N"),
         "load": (load.values, "N"),
         "torque": (((np.cross(went.lever, push.values) - twist) * went.axle).sum(axis=2), "N m"),
     }
     if "sinkage" in node.data_vars:
-        columns["sinkage"] = after(field(node, "sinkage"), since).values, "m"
+        is_level = went.up[..., 2] == 1  # the file's sinkage is from one height
+        columns["sinkage"] = np.where(is_level, after(field(node, "sinkage"), since).values, np.nan), "m"
     found = {name: labelled(load.copy(data=data), name, units) for name, (data, units) in columns.items()}
-    doubts = np.select([went.is_lost, went.sweep > MOST_SWEEP * radii], [LOST, COARSE], "")
+    faults = {LOST: went.is_lost, COARSE: went.sweep > MOST_SWEEP * radii, HILLY: abs(went.climb) > radii}
+    doubts = np.select(list(faults.values()), list(faults), "")
     return xr.Dataset(found), went, doubts
 
 
 def _verdicts(trends: dict[str, Trend], limits: dict[str, NDArray[np.float64]]) -> NDArray[np.object_]:
     """Steady only if that is shown, so that neither noise nor a short run passes for it."""
     drifting = {n: abs(t.drift) > np.maximum(limits[n], t.drift_error) for n, t in trends.items()}
-    unsure = {n: ~(abs(t.drift) + t.drift_error <= limits[n]) for n, t in trends.items()}
+    unsure = {n: abs(t.drift) + t.drift_error > limits[n] for n, t in trends.items()}
     verdicts = np.full(len(limits["load"]), "steady", object)
     for words, faults in (("cannot tell: too much scatter in ", unsure), ("drifts: ", drifting)):
         for world in np.flatnonzero(np.any(list(faults.values()), axis=0)):

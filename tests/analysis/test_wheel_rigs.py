@@ -36,6 +36,18 @@ def reversing(speed):
     return [[0, speed], [0.2, speed], [0.2, -speed]]
 
 
+def uphill(degrees):
+    """The rig on a slope, with the same load across it."""
+    along, up = (np.array([math.cos(a), 0, math.sin(a)]) for a in np.radians([degrees, degrees + 90]))
+    return {
+        "gravity": [0, 0, -GRAVITY / up[2].item()],
+        "bodies.carriage.joint.axis": along.tolist(),
+        "bodies.fork.joint.axis": up.tolist(),
+        "bodies.wheel.position": (RADIUS * up).tolist(),
+    }
+
+
+GLOBE = {"shape": "sphere", "radius": 10, "position": [-0.01, 0, -10], "friction": FRICTION}
 REVERSED = {DRIVE: reversing(SPEED), MOTOR: reversing(180)}
 RIGS = {
     "anchored": ANCHORED,
@@ -51,6 +63,8 @@ RIGS = {
         "bodies.ground.friction": FRICTION,
         "bodies.ground.drive": [{"spin": [0, -math.degrees(SPEED / 0.1), 0]}],
     },
+    "up a tilted plane": uphill(20) | {"bodies.ground.rotation": [0, -20, 0]},
+    "on a turned ball": {"bodies.ground": GLOBE | {"rotation": [0, 40, 0]}},
     "reversed": ANCHORED | REVERSED,
     "speeding up": {DRIVE: [[0, 0], [0.3, SPEED]], MOTOR: [[0, 0], [0.3, 180]]},
 }
@@ -66,6 +80,13 @@ def test_every_rig_gives_the_same_wheel(cpu, name):
     assert sandlot.wheel_histories(path, "wheel", RADIUS, 0.1)["slip"].values == pytest.approx(
         SLIP, abs=0.005
     )
+
+
+def test_a_hill_that_the_file_does_not_show_is_doubted(cpu):
+    ramp = {"shape": "box", "size": [1, 0.1, 0.02], "rotation": [0, -30, 0], "position": [0.005, 0, -0.00866]}
+    job = changed(RIG, uphill(30) | {"bodies.ground": {"shape": "parts", "parts": [ramp]}}, duration=1.2)
+    with pytest.warns(UserWarning, match="climbs or falls by over its radius"):
+        assert not sandlot.wheel(cpu.run(job).path, "wheel", RADIUS, since=0.1)["steady"].item()
 
 
 def on_soil(changes):
