@@ -118,6 +118,7 @@ def test_the_sweep_is_left_out_unless_worlds_are_chosen(cpu):
         ("--material=sand --pressure=1 --unload", "--unload is only for"),
         ("--material=sand --pressure=1 --worlds=3", "--worlds: "),
         ("--material=sand --pressure=1e9", "job.yaml:3:5: materials.sand: it cannot carry"),
+        ("--material=clay --test=oedometer --pressure=1e7", "closes all its voids; raise its youngs_modulus"),
         ("--material=snad --pressure=1", "'snad'"),
         ("--pressure=1", "the job has 2; choose one with --material"),
         ("--material=clay --pressure=1 --set=materials.clay.kappa=0.2", "0.2 is not under lambda"),
