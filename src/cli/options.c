@@ -71,7 +71,7 @@ static const struct {
     [WORLDS] = {"worlds", "0-63,100", RUN | PLAN | BENCH | SOIL, "run only these; the others stay pending"},
     [WORLD] = {"world", "N", JOBS | BENCH | SOIL, "the world to replay or to test"},
     [BACKEND] = {"backend", "auto|cuda|cpu", JOBS | BENCH, "what to run on (auto)"},
-    [SHARD_SIZE] = {"shard-size", "N", JOBS | BENCH, "at most N worlds a grid (64)"},
+    [SHARD_SIZE] = {"shard-size", "N", JOBS | BENCH, "at most N worlds in a shard (64)"},
     [THREADS] = {"threads", "N", JOBS | BENCH, "CPU threads a rank (its share of the cores)"},
     [RANKS] = {"ranks", "N", PLAN, "plan for a run on N ranks"},
     [RATE] = {"rate", "R", BENCH, "project from R world-seconds a second on each GPU (measured)"},

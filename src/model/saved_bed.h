@@ -1,5 +1,5 @@
 /* A fill's state in SI units, to start other worlds from. io/results/state.c gives each field's meaning.
- * Result files hold a SavedHead and SavedGrains as bytes among their inputs, so the layout of neither may
+ * Result files hold a SavedHead and each SavedGrain as bytes among their inputs, so the layout of neither may
  * change. */
 #pragma once
 

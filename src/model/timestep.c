@@ -12,9 +12,9 @@
 #define CLOTH_STEP 4e-3      /* s: the default with cloth */
 #define CLOTH_LINK_STEP 1e-3 /* s: the longest for cloth in a world with links */
 #define CLOTH_TRAVEL 0.5     /* voxels a step, at the speeds that the job gives its bodies */
-#define CLOTH_CROSSINGS                                                                                   \
-  500                     /* a step: at ten times as many, a step finds a balance that is wrongly buckled \
-                           */
+/* Vertices that a wave of stretch may cross in a step. At ten times as many, a step finds a wrongly buckled
+ * balance. */
+#define CLOTH_CROSSINGS 500
 #define FLOW_SHARE 0.013  /* of voxel * sqrt(density / flow stress) */
 #define LINK_SAG 0.003    /* grain radii: the most for a link's acceleration times the step squared */
 #define PUSH_TRAVEL 0.025 /* voxels: the most for that under a force, so that set_pace can keep up */

@@ -16,7 +16,7 @@ INLINE void take_grain_loads(Vbd vbd) {
 }
 
 /* How far a vertex is from where its velocity would take it. */
-INLINE Vec3 lead_of(Vbd vbd, int vertex) {
+INLINE Vec3 departure_of(Vbd vbd, int vertex) {
   return subtract(subtract(vbd.state->positions[vertex], vbd.state->starts[vertex]),
                   vbd.state->velocities[vertex]);
 }
@@ -25,7 +25,7 @@ INLINE Vec3 add_grain_gradient(Vec3 gradient, Vbd vbd, int vertex) {
   if (!vbd.model->meets_grains)
     return gradient;
   const GrainSpring *spring = &vbd.scratch->grain_springs[vertex];
-  return add(gradient, subtract(tensor_apply(spring->stiffness, lead_of(vbd, vertex)), spring->force));
+  return add(gradient, subtract(tensor_apply(spring->stiffness, departure_of(vbd, vertex)), spring->force));
 }
 
 INLINE Tensor add_grain_hessian(Tensor block, Vbd vbd, int vertex) {

@@ -73,7 +73,7 @@ STAGE void end_cloth_step(Vbd vbd) {
     Vec3 velocity =
         vbd.state->substeps ? vbd.scratch->substep_velocities[v] : subtract(position, vbd.state->starts[v]);
     if (vbd.model->meets_grains)
-      vbd.coupling.scratch->cloth_leads[v] = lead_of(vbd, v);
+      vbd.coupling.scratch->cloth_departures[v] = departure_of(vbd, v);
     vbd.state->accelerations[v] = scale(subtract(velocity, vbd.state->velocities[v]), inertia_factor(vbd));
     vbd.state->velocities[v] = velocity;
     vbd.state->starts[v] = position;

@@ -43,7 +43,7 @@ typedef struct {
   double shape_gradients[3][2]; /* of each corner's linear shape function, along the warp and the weft */
 } RestState;
 
-/* How a triangle gives way under compression; see wrinkles.h. Both are times its rest area. */
+/* How a triangle gives way under compression; see stress.h. Both are times its rest area. */
 typedef struct {
   PAIRED double stress; /* at which it buckles; infinite if it does not */
   double modulus;       /* from there on */
@@ -151,7 +151,7 @@ enum { SMALL_CLOTH = 100, HUGE_CLOTH = 2000 };
 #define VBD_MODEL(ARRAY) \
   ARRAY(Cloth, cloths, vbd.model->cloth_count) \
   ARRAY(ClothVertex, vertices, vbd.model->vertex_count) \
-  ARRAY(Vec3, rest_positions, vbd.model->vertex_count) /* rest positions */ \
+  ARRAY(Vec3, rest_positions, vbd.model->vertex_count) \
   ARRAY(Membrane, membranes, vbd.model->membrane_count) /* the triangles, then the boundary strips */ \
   ARRAY(RestState, rest_states, vbd.model->rest_state_count) \
   ARRAY(Hinge, hinges, vbd.model->hinge_count) \

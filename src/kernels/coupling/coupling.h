@@ -199,7 +199,7 @@ enum {
         coupling.model->corrects_links * coupling.model->dof_count * coupling.model->max_tree_dofs) \
   ARRAY(GrainLoad, grain_loads, coupling.model->skin_vertex_count) \
   /* how far the cloth's step has taken each vertex from where its velocity would have */ \
-  ARRAY(Vec3, cloth_leads, coupling.model->skin_vertex_count) \
+  ARRAY(Vec3, cloth_departures, coupling.model->skin_vertex_count) \
   ARRAY(FramePoint, frame, has_frames(coupling) * coupling.model->point_count)
 // clang-format on
 

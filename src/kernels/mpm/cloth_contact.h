@@ -166,12 +166,12 @@ INLINE void push_grain(Mpm mpm, ClothPress *press, const Fill *fill, Vec3 positi
   Vec3 sum = splat(0);
   UNROLL
   for (int c = 0; c < 3; c++)
-    sum = add_scaled(sum, coupling.scratch->cloth_leads[coupling.model->faces[press->face].corners[c]],
+    sum = add_scaled(sum, coupling.scratch->cloth_departures[coupling.model->faces[press->face].corners[c]],
                      press->weights[c]);
-  const Triple lead = triple_of_vec3(sum);
-  const Triple slip = along_surface(normal, lead);
-  const float load = fmaf(STEP_STIFFNESS, triple_dot(lead, normal), press->load);
-  press->overlap += triple_dot(lead, normal);
+  const Triple departure = triple_of_vec3(sum);
+  const Triple slip = along_surface(normal, departure);
+  const float load = fmaf(STEP_STIFFNESS, triple_dot(departure, normal), press->load);
+  press->overlap += triple_dot(departure, normal);
   touch->overlap = GREATER(press->overlap, 0.0F);
   const Triple shear = triple_fma(STEP_STIFFNESS * press->grip, slip, triple_of(press->shear));
   triple_store(touch->spring, press->grip < 1 ? triple_scale(-1 / CONTACT_STIFFNESS, shear)

@@ -113,8 +113,8 @@ typedef struct {
 } Contact;
 
 #define NO_EDGE 0U
-#define AT_EDGE (1U << 31) /* beside the direction, which can be zero */
-#define AT_SLIT (1U << 30) /* in its place, beside the normal of a floor; see slits.h */
+#define AT_EDGE (1U << 31) /* in Contact.outward, whose packed direction may be zero */
+#define AT_SLIT (1U << 30) /* in Contact.outward, which then holds a floor's normal; see slits.h */
 
 /* What a grain's contact with cloth keeps from step to step; see cloth_contact.h. A grain has two, as in a
  * fold. */

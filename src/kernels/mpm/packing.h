@@ -14,7 +14,8 @@
 
 enum { WINDOWS_PER_PACKING = 4 };
 
-#define PACKING_SLACK 0.01F /* volume strain: a smaller difference is left alone, and each is a level */
+/* Volume strain: a smaller difference is left alone. It is also the size of one level of overpacking. */
+#define PACKING_SLACK 0.01F
 #define RELIEF_DEPTH 4 /* voxels: overpacking is undone in full only under less than this head of grains */
 #define LEAST_PLASTIC_STRAIN 0.3F         /* below this plastic strain, a grain needs no correction */
 #define SLIT_WIDTH 1.5                    /* voxels */
@@ -222,8 +223,8 @@ INLINE float relief_of(Mpm mpm, const MaterialBase *base, const Strain *strain) 
 }
 
 /* How far a grain's gap may open: no faster than it travels, in voxels a window, or a bed would never rest.
- * It started within half a unit of its anchor. That much is allowed for only while something flows, so that
- * what a pour has buried loosely still closes up. */
+ * A grain starts up to half an ANCHOR_UNIT from its anchor. That offset counts as travel only while something
+ * flows, so that what a pour has buried loosely still closes up. */
 INLINE float most_opening(Mpm mpm, int source) {
   const Layout *old = current_layout(mpm);
   const bool is_quiet = mpm.coupling.state->step - mpm.state->window_start >= mpm.model->window_limit;
@@ -234,7 +235,8 @@ INLINE float most_opening(Mpm mpm, int source) {
     moved.at[axis] = GREATER(
         fabsf(travel_along(&old->places[source], lead, axis)) - (is_quiet ? ANCHOR_UNIT / 2 : 0), 0.0F);
   const float travel = sqrtf(triple_dot(moved, moved));
-  return keeps_anchor(mpm, source) ? LESSER(travel, ANCHOR_UNIT) : travel; /* which is of several windows */
+  /* The travel from a kept anchor spans several windows. */
+  return keeps_anchor(mpm, source) ? LESSER(travel, ANCHOR_UNIT) : travel;
 }
 
 /* The level of a grain that opens no gaps; see signed_overpacking. Under tension it is not loose, but part of

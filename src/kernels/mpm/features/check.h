@@ -47,7 +47,7 @@ INLINE bool may_have_opening(Coupling coupling, const PartCandidates *list) {
   return false;
 }
 
-typedef enum { SMALL_BODY, NARROW_OPENING, WIDE_OPENING, SEARCH_KINDS } FeatureKind;
+enum { SMALL_BODY, NARROW_OPENING, WIDE_OPENING, SEARCH_KINDS };
 
 /* A search can take a thousand queries of a mesh, and few grains make one. So they are listed first, and then
  * dealt out. Each is SEARCH_KINDS times its look, plus its kind. */
