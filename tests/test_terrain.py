@@ -74,6 +74,7 @@ FORMS = {
     "utf16": (table(HILL / 1000, "\t").encode("utf-16"), {}),
     "title": ("Site 4, height (mm)\n\n" + table(HILL), {}),
     "comments": ("# height (mm)\n# scanned by Bob\n" + table(HILL), {}),
+    "footer": (table(HILL) + "# height (mm)\n", {}),
     "other_lengths": ("# Width: 6 cm\n# Height: 4 cm\n# Value units: mm\n" + table(HILL), {}),
     "spacing": ("height (m), grid spacing 20 mm\n" + table(HILL / 1000), {}),
     "blank_rows": ("heights,,,\n,,,\n" + table(HILL / 1000, end="\n\n") + ",,,\n", {}),
@@ -106,6 +107,7 @@ def test_a_ramp_or_a_trench_is_not_taken_for_labels_or_points(cpu, heights):
 
 
 WHITE = {"fills.bed.size": [0.06, 0.04, 0.02]}
+ROUGH = 0.01 + np.random.default_rng(0).random((5, 6)) / 1000
 BAD = {
     "empty": ("", {}, "nothing in it"),
     "title_alone": ("heights\n", {}, "no height"),
@@ -119,6 +121,22 @@ BAD = {
     "numbered": ("0,1,2\n.1,.1,.1\n.1,.1,.1\n", {}, "number the columns"),
     "index": ("0,.1,.1\n1,.1,.1\n", {}, "map:1: the first column seems to number the rows"),
     "index_from_1": ("z (mm)\n1,10,12\n2,14,12\n3,11,12\n", {}, "map:2: the first column seems"),
+    "x_above": (
+        table(np.vstack([np.arange(6) / 100, ROUGH])),
+        {},
+        "map:1: this row seems to hold coordinates",
+    ),
+    "y_beside": (
+        table(np.column_stack([50 - 10 * np.arange(5), ROUGH])),
+        {},
+        "column seems to hold coordinates",
+    ),
+    "setting": (
+        "# Scanner height (mm): 500\n1,2\n1,2\n",
+        {},
+        "map:1: the unit in 'Scanner height (mm): 500'",
+    ),
+    "setting_in_cells": ("# Scanner height (mm),500\n1,2\n1,2\n", {}, "may not be that of the heights"),
     "empty_row": ("1,2\n,\n1,2\n", {}, "map:2: this row's cells are empty"),
     "na_row": ("NA,NA\n1,2\n1,2\n", {}, "map:1: 'NA'"),
     "na_with_blanks": ("nan .1\n.1 .2\n.1 .2\n", {}, "map:1: 'nan'"),

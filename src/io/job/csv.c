@@ -142,10 +142,10 @@ static Status split(const Input *input, Scanner scanner, Pool *pool, Csv *csv, E
       gap_line = 0;
     } else if (!row.count && next - row.cells > 1) {
       gap_line = row.line;
-    } else if (row.count && !csv->count) {
+    } else if (row.count) {
       row.cells[0] += strspn(row.cells[0], "# ");
-      csv->comment = row;
-      if (csv->comment_count < MAX_TITLE_ROWS)
+      *(csv->count ? &csv->footer : &csv->comment) = row;
+      if (!csv->count && csv->comment_count < MAX_TITLE_ROWS)
         csv->comments[csv->comment_count++] = row;
     }
   }

@@ -19,6 +19,7 @@ typedef struct {
   CsvRow comment;   /* the last above all rows, without its #. NumPy writes a header so. */
   CsvRow *comments; /* the first MAX_TITLE_ROWS above all rows, likewise */
   int comment_count;
+  CsvRow footer; /* the last comment below the first row */
 } Csv;
 
 Status csv_read(const Input *input, Pool *pool, Csv *csv, Error *error);

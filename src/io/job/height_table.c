@@ -10,6 +10,7 @@
 #define HIGHEST 1e7 /* m; a larger number is some program's mark for no data */
 
 enum { MOST_NARROW_ROWS = 16 }; /* of a table three wide that is taken for a map */
+enum { LEAST_COORDINATES = 4 }; /* fewer may step evenly by chance */
 enum { NCOLS, NROWS, CELLSIZE, DX, DY, NODATA };
 
 /* Those after NODATA place the grid on a globe, and are not used. */
@@ -124,8 +125,9 @@ typedef struct {
   int doubt_line;
 } HeightUnit;
 
-/* Whether the unit follows a number, or the heading speaks of the map's plan. */
-static bool may_be_of_other_length(Heading heading) {
+/* Whether the unit goes with a number, which may be in the `next` cell, or the heading speaks of the map's
+ * plan. */
+static bool may_be_of_other_length(Heading heading, const char *next) {
   static const char *const words[] = {"spac",       "grid",  "cell",   "pixel", "step", "pitch",
                                       "resolution", "width", "length", "size",  "dx",   "dy"};
   for (int w = 0; w < COUNT_OF(words); w++)
@@ -135,7 +137,11 @@ static bool may_be_of_other_length(Heading heading) {
     if (isdigit((unsigned char)*c) &&
         strncmp(c + 1 + strspn(c + 1, " "), heading.unit, strlen(heading.unit)) == 0)
       return true;
-  return false;
+  const char *after = heading.text;
+  for (const char *at; (at = strstr(after, heading.unit));)
+    after = at + strlen(heading.unit);
+  after += strspn(after, ")]:= ");
+  return starts_as_number(*after ? after : next);
 }
 
 /* A title may give the heights' unit, as in "height (mm)". */
@@ -149,7 +155,7 @@ static Status read_title(const Reading *reading, const CsvRow *row, HeightUnit *
     Error unused;
     if (!*heading.unit || unit_factor(heading.unit, "m", &found, &unused) != OK)
       continue;
-    if (may_be_of_other_length(heading)) {
+    if (may_be_of_other_length(heading, csv_cell(row, c + 1))) {
       if (!factors_equal(found, FACTOR_ONE))
         *unit = (HeightUnit){unit->factor, unit->source, heading.text, row->line};
     } else if (unit->source && !factors_equal(found, unit->factor)) {
@@ -170,6 +176,7 @@ static Status read_titles(const Reading *reading, int *titles, Factor *factor) {
   for (int c = 0; c < csv->comment_count; c++)
     TRY(read_title(reading, &csv->comments[c], &unit));
   TRY(read_title(reading, &csv->comment, &unit));
+  TRY(read_title(reading, &csv->footer, &unit));
   for (*titles = 0;
        *titles < LESSER(csv->count, MAX_TITLE_ROWS) && is_title(&csv->rows[*titles], reading->scratch);
        ++*titles)
@@ -206,6 +213,29 @@ static bool is_numbered(const CsvRow *rows, int length, bool is_column) {
          (length > 2 || (label_in(rows, 0, 0) == 0 && isnan(label_in(rows, 1, 1))));
 }
 
+/* Whether the first column or row, past its corner, steps evenly as coordinates do, and is far less like the
+ * next than that is like the third. */
+static bool has_coordinates(const HeightTable *table, bool is_column) {
+  const int length = is_column ? table->rows : table->columns;
+  const ptrdiff_t along = is_column ? table->columns : 1;
+  const ptrdiff_t across = is_column ? 1 : table->columns;
+  if (length <= LEAST_COORDINATES || (is_column ? table->columns : table->rows) < 3)
+    return false;
+  const double step = table->heights[2 * along] - table->heights[along];
+  double twists[2] = {0, 0};
+  for (int i = 2; i < length; i++) {
+    double rises[3];
+    for (int line = 0; line < 3; line++)
+      rises[line] =
+          table->heights[i * along + line * across] - table->heights[(i - 1) * along + line * across];
+    if (!(fabs(rises[0] - step) < 0.01 * fabs(step)))
+      return false;
+    for (int line = 0; line < 2; line++)
+      twists[line] += fabs(rises[line + 1] - rises[line]);
+  }
+  return twists[0] > 3 * twists[1] + 0.1 * fabs(step) * length;
+}
+
 /* Whether a table three wide seems to be x, y and z: its first two columns run through a grid, or it is long
  * and no profile, whose columns would be alike. */
 static bool lists_points(const HeightTable *table) {
@@ -235,6 +265,12 @@ static Status check_heights_alone(const Reading *reading, const CsvRow *rows) {
                           "%s; save the heights without it or, if it holds heights, write them with decimals",
                           is_column ? "the first column seems to number the rows"
                                     : "this row seems to number the columns");
+  for (int is_column = 0; is_column < 2; is_column++)
+    if (has_coordinates(table, is_column))
+      return FAIL_ON_LINE(reading->error, reading->input, rows->line,
+                          "%s seems to hold coordinates; save the heights without it or, if it holds "
+                          "heights, as an ESRI grid",
+                          is_column ? "the first column" : "this row");
   if (lists_points(table))
     return FAIL_ON_LINE(
         reading->error, reading->input, rows->line,
