@@ -26,18 +26,42 @@ def _direction(along: str) -> tuple[int, int]:
     return DIRECTIONS[along.removeprefix("+")]
 
 
+def _clear_of_seam(tree: xr.DataTree, node: xr.DataTree, axis: int) -> NDArray[np.bool_]:
+    """(world, time) Whether the fill's bounds along the axis cannot have wrapped yet."""
+    lower, upper = (field(node, name).values[..., axis] for name in ("lower", "upper"))
+    if "period" not in tree.children["worlds"].data_vars:  # not in older files
+        return np.ones_like(lower, bool)
+    start, period = (array(tree, f"worlds/{name}").values[:, axis, None] for name in ("origin", "period"))
+    rooms = np.array([lower - start, start + period - upper])
+    strides = np.nan_to_num(-np.diff(rooms, prepend=rooms[..., :1]))
+    spacing = np.array([[2 * grain_radius(node, world)] for world in range(len(lower))])
+    is_near = (period > 0) & (rooms < np.maximum(strides, spacing)).any(axis=0)
+    return np.asarray(~np.logical_or.accumulate(is_near, axis=1))
+
+
 def runout(results: Results, fill: str, along: str | None = None) -> xr.DataArray:
     """(world, time) How far the furthest grain lies beyond the fill's first edge, along x, -x, y or -y.
 
     By default it is the mean of the four, which is the growth of a round column's radius.
+    It is NaN once the fill has come to the end of a periodic axis.
     """
-    node = member(opened(results), "fill", fill, "fills")
+    tree = opened(results)
+    node = member(tree, "fill", fill, "fills")
+    directions = [_direction(along)] if along else list(DIRECTIONS.values())
     edges = [
         sign * field(node, "upper" if sign > 0 else "lower").isel(xyz=axis, drop=True)
-        for axis, sign in ([_direction(along)] if along else DIRECTIONS.values())
+        for axis, sign in directions
     ]
     edge = sum(edges[1:], edges[0]) / len(edges)
     first = edge.values[np.arange(len(edge)), edge.notnull().values.argmax(axis=1)]  # it may enter late
+    for axis in {axis for axis, _ in directions}:
+        if not (is_clear := _clear_of_seam(tree, node, axis)).all():
+            warnings.warn(
+                f"{source(tree)}: {fill!r} reaches the end of the periodic {'xy'[axis]}, so its run-out is "
+                "NaN from then on; give `along` another axis, or lengthen the period",
+                stacklevel=2,
+            )
+            edge = edge.where(is_clear)
     return labelled(edge - first[:, None], "runout", "m")
 
 

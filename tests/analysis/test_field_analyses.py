@@ -146,6 +146,16 @@ def test_runout_is_the_advance_of_the_edge(cpu):
     assert advances == pytest.approx([0.004, -0.004, 0.002, 0], abs=1e-6)
 
 
+def test_runout_ends_at_a_periodic_seam(cpu):
+    grid = {"grid.periodic": ["x"], "grid.min": [-0.03, -0.05, -0.02], "grid.max": [0.03, 0.05, 0.05]}
+    job = changed(SMALL, grid | {"fills.bed.velocity": [0.25, 0.1, 0], "bodies.blade": None}, gravity=0)
+    path = cpu.run(changed(job, {"bodies.ground.friction": 0}, duration=0.2)).path
+    with pytest.warns(UserWarning, match="reaches the end of the periodic x"):
+        found = sandlot.runout(path, "bed", "x")[0].values
+    assert found[:4] == pytest.approx(0.0025 * np.arange(4), abs=1e-6) and np.isnan(found[4:]).all()
+    assert sandlot.runout(path, "bed", "y")[0, -1] == pytest.approx(0.02, abs=1e-5)
+
+
 def test_the_angle_of_a_heap_of_known_shape(cpu):
     cone = {"material": "sand", "shape": "cone", "radius": "=0.02/tan(angle)", "length": 0.02}
     cone |= {"rotation": [180, 0, 0], "position": [0.3, 0.1, 0.01]}
