@@ -15,7 +15,7 @@ from scipy.optimize import least_squares
 
 from sandlot.calibration import Box, Floats, covariance_of, sampled
 from sandlot.errors import InputError, unknown
-from sandlot.measured import read_curve
+from sandlot.measured import read_record, turning_point
 from sandlot.results import FilePath
 
 Values = Mapping[str, float | str]
@@ -24,6 +24,7 @@ UNITS = {"Pa": "Pa", "deg": "degree"}  # by the end of a heading
 STEP = 0.002  # of a range, for the derivatives; far above the rounding of a test
 PEAK_WEIGHT = 2  # curves
 PEAK_WIDTH = 0.08  # of a test's range of strain, on each side
+LEAST_ERROR = 0.002  # of a curve's scale; a closer fit says no more of the spread
 MOST_ROUNDS = 60
 WORLDS_A_CALL = 128  # their values go on one command line
 
@@ -157,13 +158,13 @@ def _points(test: SoilTest, number: int, names: tuple[str, str]) -> tuple[Floats
     if test.measured is None:
         raise InputError(f"test {number} has no `measured` curves, so there is nothing to fit")
     if not isinstance(test.measured, pd.DataFrame):
-        curve = read_curve(test.measured, (x, y), (_unit(names[0]), _unit(names[1])))
+        curve = read_record(test.measured, (x, y), (_unit(names[0]), _unit(names[1])))
         return next(iter(curve.coords.values())).values, curve.values
     table = test.measured.rename(columns=lambda heading: str(heading).removesuffix("_Pa"))
     x, y = x.removesuffix("_Pa"), y.removesuffix("_Pa")
     for heading in {x, y} - set(table):
         raise unknown(f"test {number}", "column", heading, table)
-    table = table[[x, y]].dropna().sort_values(x, kind="stable")
+    table = table[[x, y]].dropna()
     return table[x].to_numpy(float), table[y].to_numpy(float)
 
 
@@ -176,6 +177,12 @@ def _measured(test: SoilTest, number: int) -> list[_Curve]:
         x, y = _points(test, number, (x_name, name))
         if len(x) < 2 or not np.ptp(x):
             raise InputError(f"test {number}: its {name} needs two points or more")
+        if (turn := turning_point(x, y)) is not None:
+            raise InputError(
+                f"test {number}: its {x_name} turns back at {turn:g}; keep only the first loading. "
+                "An oedometer's unloading is a test of its own, with unload=True"
+            )
+        x, y = (values[np.argsort(x, kind="stable")] for values in (x, y))
         if test.test != "oedometer" and abs(x).max() > (0.9 if test.test == "triaxial" else 10):
             raise InputError(
                 f"test {number}: its {x_name} reaches {abs(x).max():g}; is its heading's % missing?"
@@ -257,6 +264,9 @@ def fit_material(
     Points that a test does not reach are left out, with a warning.
     """
     box, names = _box(ranges), list(ranges)
+    for number, test in enumerate(tests):
+        for key in test.values.keys() & ranges.keys():
+            raise InputError(f"test {number} sets {key}, which is also to be fitted; remove one of the two")
     measured = [(number, curve) for number, test in enumerate(tests) for curve in _measured(test, number)]
     if sum(len(curve.x) for _, curve in measured) <= len(names):
         raise InputError(f"a fit of {len(names)} keys needs more measured points than that")
@@ -295,7 +305,8 @@ def fit_material(
         xtol=1e-4,
         max_nfev=MOST_ROUNDS,
     )
-    spread = np.sqrt(np.diag(covariance_of(np.asarray(best.jac), best.fun, 1e-14)))
+    least_variance = LEAST_ERROR**2 * len(measured) / len(target)
+    spread = np.sqrt(np.diag(covariance_of(np.asarray(best.jac), best.fun, least_variance)))
     points = [(number, curve.name, x) for number, curve in measured for x in curve.x]
     curves = pd.DataFrame(points, columns=["test", "curve", "x"]).assign(
         measured=target, fit=simulated(best.x[None])[0]

@@ -5,6 +5,7 @@ import csv
 import io
 import math
 import re
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -15,9 +16,12 @@ import xarray as xr
 
 from sandlot import headings, units
 from sandlot.errors import InputError, unknown
+from sandlot.poses import Floats
 from sandlot.results import FilePath
 
 LARGEST_FILE = 16 * 2**20
+LEAST_RETURN = 0.002  # of the range of x; less is jitter
+ZIGZAG = 1.2  # how much longer sorting makes the path of y, where it mixes two branches
 SEPARATORS = ";\t,|"
 # The byte order mark, the minus sign, and the spaces and brackets of typesetting.
 PLAIN_FORMS = str.maketrans("\u2212\u00a0\u2009\u202f\u3000\uff08\uff09\uff3b\uff3d", "-    ()[]", "\ufeff")
@@ -252,6 +256,22 @@ def _numbers(
     return np.reshape(values, (-1, len(columns)))
 
 
+def turning_point(x: Floats, y: Floats) -> float | None:
+    """The x at which a record goes back on another branch, as in unloading, which sorting would mix in.
+
+    Rows in no order have none, since sorting smooths them. Nor have repeated tests, which go back at once.
+    """
+    if len(x) < 3:
+        return None
+    ahead = x if abs(x[0] - x.min()) <= abs(x[0] - x.max()) else -x
+    falls = np.append(np.diff(ahead) < 0, True)
+    turns = falls[:-1] & falls[1:] & (np.maximum.accumulate(ahead) - ahead > LEAST_RETURN * np.ptp(x))[1:]
+    as_given, as_sorted = (abs(np.diff(path)).sum() for path in (y, y[np.argsort(x, kind="stable")]))
+    if not turns.any() or as_sorted <= ZIGZAG * as_given:
+        return None
+    return float(x[ahead[: turns.argmax() + 1].argmax()])
+
+
 def read_curve(
     path: FilePath,
     columns: tuple[str, str] | None = None,
@@ -262,6 +282,17 @@ def read_curve(
     A heading gives its unit as in `load (kN)` or `load_kN`; without one, it is SI. `columns` names x and y.
     Without it, they are told by the names and units of the arrays `like`, or are the file's only two.
     """
+    curve = read_record(path, columns, like)
+    (x,) = curve.coords.values()
+    if (turn := turning_point(x.values, curve.values)) is not None:
+        warnings.warn(f"{path}: {x.name} turns back at {turn:g}; keep only one branch", stacklevel=2)
+    return curve.isel(point=np.argsort(x.values, kind="stable"))
+
+
+def read_record(
+    path: FilePath, columns: tuple[str, str] | None, like: tuple[xr.DataArray, xr.DataArray] | None
+) -> xr.DataArray:
+    """`read_curve`, in the order of the file."""
     found, rows, separator = _table(path)
     candidates: list[list[_Column]] = [[], []]
     for i, name in enumerate(columns or ()):
@@ -277,6 +308,5 @@ def read_curve(
     x_unit, x_factor = _conversion(path, x, like[0].attrs.get("units") if like else None)
     y_unit, y_factor = _conversion(path, y, like[1].attrs.get("units") if like else None)
     values = _numbers(path, rows, chosen, [x_factor, y_factor], separator)
-    values = values[np.argsort(values[:, 0], kind="stable")]
     across = xr.Variable("point", values[:, 0], {"units": x_unit})
     return xr.DataArray(values[:, 1], {x.name: across}, "point", y.name, {"units": y_unit})

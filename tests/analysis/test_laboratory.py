@@ -2,12 +2,13 @@
 
 import re
 
+import pandas as pd
 import pytest
 from harness import PROGRAM, Sandlot
 from misses import assert_met, known_miss
 from test_validation import EXPERIMENTS, SUITE, run
 
-from sandlot import InputError, calibrate, validation
+from sandlot import InputError, calibrate, read_curve, validation
 from sandlot.laboratory import SoilTest, fit_material, soil_test
 
 MISSED = known_miss("see docs/validation.md")
@@ -60,6 +61,31 @@ def test_a_fit_says_which_points_its_test_does_not_reach(job):
     ):
         fitted = fit_material(job, "sand", [SoilTest("oedometer", 1e5, table)], {"compaction": (1, 9)})
     assert fitted.fit["value"]["compaction"] == pytest.approx(5, rel=0.02)
+
+
+def test_a_record_that_also_unloads_is_not_taken_for_one_curve(job, tmp_path):
+    found = soil_test(job, "sand", SoilTest("oedometer", 4e5, unload=True)).isel(world=0)
+    record = found[["axial_stress", "axial_strain"]].to_dataframe()[["axial_stress", "axial_strain"]]
+    record.to_csv(tmp_path / "lab.csv", index=False)
+    with pytest.raises(InputError, match="test 0: its axial_stress turns back at 400000"):
+        fit_material(job, "sand", [SoilTest("oedometer", 4e5, tmp_path / "lab.csv")], {"compaction": (1, 9)})
+    with pytest.warns(UserWarning, match="turns back at 400000"):
+        read_curve(tmp_path / "lab.csv")
+    loading = record[:251]
+    repeated = pd.concat([loading * [1, gain] for gain in (1, 1.1, 0.9)])
+    for table in (loading[::-1], loading.sample(frac=1, random_state=0), repeated):
+        table.to_csv(tmp_path / "lab.csv", index=False)
+        assert read_curve(tmp_path / "lab.csv").size == len(table)
+
+
+def test_one_triaxial_test_cannot_tell_friction_from_cohesion(tmp_path):
+    job = tmp_path / "job.yaml"
+    job.write_text("materials: {sand: {preset: sand_silica_dry, youngs_modulus: 3e7, friction_angle: 36}}")
+    table = soil_test(job, "sand", SoilTest("triaxial", 1e5)).isel(world=0).to_dataframe()
+    ranges = {"friction_angle": (20, 45), "cohesion": (0, 5e4)}
+    assert fit_material(job, "sand", [SoilTest("triaxial", 1e5, table)], ranges).fit["spread"].iloc[0] > 2
+    with pytest.raises(InputError, match="test 0 sets cohesion, which is also to be fitted"):
+        fit_material(job, "sand", [SoilTest("triaxial", 1e5, table, {"cohesion": 0})], ranges)
 
 
 def test_calibrate_takes_a_sweep_of_soil_tests(job, tmp_path):
