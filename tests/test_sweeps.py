@@ -145,3 +145,23 @@ def test_table_product_sample_and_copies_multiply_in_that_order(cpu):
 )
 def test_a_bad_sweep(cpu, sweep, message):
     assert message in cpu.refusal(changed(BRIEF, sweep=sweep))
+
+
+@pytest.mark.parametrize(
+    "sweep, is_idle",
+    [
+        ({"product": {"bodies.blade.size.0": [0.004, 0.005]}}, True),
+        ({"product": {"bodies.blade.size.1": [0.01, 0.02]}}, False),
+        ({"sample": {"count": 2, "ranges": {"bodies.blade.size.0": {"from": 0.004, "to": 0.005}}}}, True),
+        ({"cases": [{"bodies.blade.size": [0.004, 0.01, 0.02]}, {"bodies.blade.size.0": 0.005}]}, True),
+        ({"cases": [{"slope": 1}, {"bodies.blade.size.0": 0.005}]}, False),
+        ({"table": "full.csv"}, True),
+        ({"table": "gaps.csv"}, False),
+    ],
+)
+def test_an_override_that_the_sweep_always_replaces_gets_a_warning(cpu, sweep, is_idle):
+    cpu.write("slope,bodies.blade.size.0\n1,0.004\n2,0.005\n", "full.csv")
+    cpu.write("slope,bodies.blade.size.0\n1,0.004\n2,\n", "gaps.csv")
+    done = cpu.call("plan", cpu.write(changed(SMALL, sweep=sweep)), "--set", "bodies.blade.size.0=0.006")
+    assert done.returncode == 0
+    assert ("size.0=0.006: it has no effect" in done.stderr) == is_idle

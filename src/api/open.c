@@ -139,6 +139,7 @@ static Status prepare(void *context) {
   Error *error = last_error();
   TRY(job_load(&batch->job, pool_print(&batch->pool, "%s", opening->path),
                split_lines(opening->options.overrides, &batch->pool), error));
+  TRY(job_check_overrides(&batch->job, error));
   batch->job.samples_per_frame = batch->job.frame_worlds.count = 0; /* points are taken when they are read */
   TRY(choose_worlds(batch, opening->options.worlds, &opening->scratch, error));
   TRY(open_device(batch, &opening->options, error));

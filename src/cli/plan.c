@@ -104,7 +104,7 @@ Status command_plan(const Ranks *ranks, const Options *options, Error *error) {
   Job job;
   Forecast forecast;
   int planned = options->ranks ? options->ranks : ranks->count;
-  Status status = ranks_agree(ranks, job_load(&job, options->operand, options->overrides, error), error);
+  Status status = load_job(ranks, options, &job, error);
   if (status == OK)
     status = forecast_job(ranks, &job, &options->run, planned, &forecast, error);
   job_release(&job);

@@ -8,6 +8,14 @@ const char *stem_of(const char *path, Pool *pool) {
   return pool_print(pool, "%.*s", (int)(dot && dot > name ? (size_t)(dot - name) : strlen(name)), name);
 }
 
+Status load_job(const Ranks *ranks, const Options *options, Job *job, Error *error) {
+  TRY(ranks_agree(ranks, job_load(job, options->operand, options->overrides, error), error));
+  Error idle;
+  if (ranks->rank == 0 && job_check_overrides(job, &idle) != OK)
+    fprintf(stderr, "warning: %s\n", idle.text);
+  return OK;
+}
+
 static void announce(const Ranks *ranks, const Options *options, const Run *run) {
   const char *name = options->operand;
   const Schedule *schedule = &run->task.schedule;
@@ -75,7 +83,7 @@ Status command_run(const Ranks *ranks, const Options *given, Error *error) {
   Job job;
   Run run;
   Options options = *given;
-  Status status = ranks_agree(ranks, job_load(&job, options.operand, options.overrides, error), error);
+  Status status = load_job(ranks, given, &job, error);
   if (!options.run.output)
     options.run.output = pool_print(&job.pool, "%s.h5", stem_of(job.path, &job.pool));
   if (status == OK)

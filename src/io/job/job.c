@@ -128,6 +128,23 @@ Status job_load(Job *job, const char *path, Overrides overrides, Error *error) {
   return interpret(job, error);
 }
 
+Status job_check_overrides(const Job *job, Error *error) {
+  Pool pool = {0};
+  Status status = OK;
+  for (int i = 0; status == OK && i < job->overrides.count; i++) {
+    const char *override = job->overrides.items[i];
+    const Origin origin = {pool_print(&pool, "--set %s", override), 0, 0};
+    Path path;
+    status = path_parse(&pool, pool_print(&pool, "%.*s", (int)strcspn(override, "="), override), origin,
+                        false, &path, error);
+    if (status == OK && sweep_replaces(&pool, &job->sweep, &path))
+      status = FAIL_AT(error, origin,
+                       "it has no effect, since the sweep sets that in every world; change the sweep");
+  }
+  pool_release(&pool);
+  return status;
+}
+
 void job_release(Job *job) {
   inputs_close(job->inputs);
   pool_release(&job->pool);

@@ -62,6 +62,42 @@ Status sweep_apply(Pool *pool, const Sweep *sweep, int world, const YamlNode **r
   return OK;
 }
 
+static bool covers(const Sweep *sweep, int parameter, const Path *path) {
+  const char *own = sweep->parameters.items[parameter].path.text;
+  return strncmp(path->text, own, strlen(own)) == 0 && strchr(".", path->text[strlen(own)]);
+}
+
+static bool all_cases_cover(const Sweep *sweep, const Path *path) {
+  bool found = sweep->cases.count > 0;
+  for (int c = 0; found && c < sweep->cases.count; c++) {
+    found = false;
+    for (int i = 0; i < sweep->cases.items[c].count; i++)
+      found |= covers(sweep, sweep->cases.items[c].items[i].parameter, path);
+  }
+  return found;
+}
+
+static bool is_full(Pool *pool, const SweepTable *table, int column) {
+  Error unused;
+  for (int row = 0; row < table->count; row++) {
+    const YamlNode *value = NULL;
+    if (table_value(table, row, column, pool, &value, &unused) != OK || !value)
+      return false;
+  }
+  return true;
+}
+
+bool sweep_replaces(Pool *pool, const Sweep *sweep, const Path *path) {
+  bool found = all_cases_cover(sweep, path);
+  for (int column = 0; column < sweep->table.width; column++)
+    found |= covers(sweep, sweep->columns[column], path) && is_full(pool, &sweep->table, column);
+  for (int a = 0; a < sweep->axes.count; a++)
+    found |= covers(sweep, sweep->axes.items[a].parameter, path);
+  for (int r = 0; r < sweep->ranges.count; r++)
+    found |= covers(sweep, sweep->ranges.items[r].parameter, path);
+  return found;
+}
+
 Value parameter_value(Pool *pool, const Parameter *parameter, const Spec *spec) {
   Value value = path_value(pool, &parameter->path, parameter->kind, spec);
   if (parameter->is_magnitude)

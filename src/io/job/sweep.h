@@ -50,4 +50,7 @@ Status sweep_find_units(Pool *pool, const YamlNode *root, Sweep *sweep, Error *e
 Status sweep_apply(Pool *pool, const Sweep *sweep, int world, const YamlNode **root, Error *shown,
                    Error *error);
 
+/* Whether every world replaces the value at this path, or one that holds it. */
+bool sweep_replaces(Pool *pool, const Sweep *sweep, const Path *path);
+
 Value parameter_value(Pool *pool, const Parameter *parameter, const Spec *spec);
