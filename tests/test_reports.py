@@ -108,6 +108,15 @@ def test_a_gpu_gets_work_for_all_its_queues_and_gets_it_soon(cpu, worlds, shards
     assert plan["cpu"]["shard_size"] == min(worlds, 64)
 
 
+@pytest.mark.parametrize(
+    "worlds, options, size", [(1024, [], 171), (4096, [], 256), (4096, ["--shard-size=64"], 64)]
+)
+def test_a_gpu_takes_more_worlds_at_once_if_they_have_only_bodies(cpu, worlds, options, size):
+    job = changed(SMALL, fills=None, sweep={"copies": worlds})
+    plan = report(cpu, "plan", cpu.write(job), "--backend=cpu", *options)
+    assert (plan["cuda"]["shard_size"], plan["cpu"]["shard_size"]) == (size, 64)
+
+
 def test_shards_shrink_to_fit_the_gpu(cpu):
     job = cpu.write(changed(SMALL, {"grid.voxel": 0.0002}, sweep={"copies": 512}))
     fit = report(cpu, "plan", job, environment={"CUDA_VISIBLE_DEVICES": ""})["cuda"]

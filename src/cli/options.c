@@ -71,7 +71,7 @@ static const struct {
     [WORLDS] = {"worlds", "0-63,100", RUN | PLAN | BENCH | SOIL, "run only these; the others stay pending"},
     [WORLD] = {"world", "N", JOBS | BENCH | SOIL, "the world to replay or to test"},
     [BACKEND] = {"backend", "auto|cuda|cpu", JOBS | BENCH, "what to run on (auto)"},
-    [SHARD_SIZE] = {"shard-size", "N", JOBS | BENCH, "at most N worlds in a shard (64)"},
+    [SHARD_SIZE] = {"shard-size", "N", JOBS | BENCH, "at most N worlds in a shard (64; 256 of bodies alone)"},
     [THREADS] = {"threads", "N", JOBS | BENCH, "CPU threads a rank (its share of the cores)"},
     [RANKS] = {"ranks", "N", PLAN, "plan for a run on N ranks"},
     [RATE] = {"rate", "R", BENCH, "project from R world-seconds a second on each GPU (measured)"},
@@ -263,8 +263,7 @@ static Status check_soil_test(const SoilTest *test, int given, Error *error) {
 }
 
 Status parse_options(int argc, char **argv, Pool *pool, Options *options, Error *error) {
-  options->run =
-      (RunOptions){.command = command_line(argc, argv, pool), .shard_size = 64, .checkpoint_period = 600};
+  options->run = (RunOptions){.command = command_line(argc, argv, pool), .checkpoint_period = 600};
   options->soil_test = (SoilTest){.strain = 0.25, .rate = 0.001};
   int given = 0;
   TRY(parse_flags(argc, argv, pool, options, &given, error));

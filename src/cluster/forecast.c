@@ -9,7 +9,7 @@
 #define MIB (1024.0 * 1024)
 
 /* These are as `sandlot bench` measures them; see docs/performance.md. */
-#define H100_RATE 6.0e9        /* grain-steps per second, once it is full */
+#define H100_RATE 5.7e9        /* grain-steps per second, once it is full */
 #define H100_STEP_SECONDS 6e-5 /* the least time of a step, however small the batch */
 #define H100_BYTES (79 * 1024 * MIB)
 #define GPU_BASE_BYTES (830 * MIB) /* the driver's and the program's own */

@@ -12,7 +12,7 @@ typedef struct {
   const char *reuse;    /* a result file to copy finished worlds from, or NULL */
   const char *replayed; /* the result file that the job comes from, or NULL */
   BackendChoice backend;
-  int threads, shard_size;
+  int threads, shard_size; /* 0 for the defaults */
   IfExists if_exists;
   double checkpoint_period;     /* s */
   const Controller *controller; /* or NULL */

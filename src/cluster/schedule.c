@@ -7,6 +7,7 @@
 enum {
   BUSY_WORLDS_ON_GPU = 16,     /* worlds in a shard */
   WORLDS_PER_QUEUE = 64,       /* enough to fill a GPU, when all its queues work */
+  WARPS_PER_QUEUE = 256,       /* the same, of bodies alone, which take one warp a world */
   GRAINS_PER_THREAD = 1 << 20, /* so that a CPU's shard sees a signal every few seconds */
   COST_CLASSES = 4 * 256,
 };
@@ -14,9 +15,12 @@ enum {
 ShardLimits shard_limits(const Machine *machine, const Extremes *extremes, int shard_size) {
   int64_t fitting =
       (int64_t)clamp(USABLE_MEMORY * (double)machine->device.memory / (double)extremes->bytes, 1, MAX_WORLDS);
-  ShardLimits limits = {LESSER(machine->backend->queues, fitting), shard_size, BUSY_WORLDS_ON_GPU};
+  const bool is_cpu = strcmp(machine->backend->name, cpu_backend.name) == 0;
+  const int full = shard_size || is_cpu || extremes->has_matter ? WORLDS_PER_QUEUE : WARPS_PER_QUEUE;
+  ShardLimits limits = {LESSER(machine->backend->queues, fitting), shard_size ? shard_size : full,
+                        BUSY_WORLDS_ON_GPU, full};
   limits.max_worlds = LESSER(limits.max_worlds, fitting / limits.queues);
-  if (strcmp(machine->backend->name, cpu_backend.name) == 0) {
+  if (is_cpu) {
     int64_t threads = limits.busy_worlds = machine->device.index;
     limits.max_worlds =
         LESSER(limits.max_worlds, GREATER(threads * GRAINS_PER_THREAD / extremes->step_cost, 1));
@@ -51,7 +55,7 @@ static int compare_worlds(const void *a, const void *b) { return *(const int *)a
  * device while the others load. */
 static int shard_limit(ShardLimits limits, int per_rank, int turn) {
   int queues = (int)limits.queues;
-  if (per_rank <= queues * WORLDS_PER_QUEUE)
+  if (per_rank <= queues * limits.full_worlds)
     return (int)LESSER(limits.max_worlds, ceil_divide(per_rank, queues));
   return ceil_divide((int)limits.max_worlds, turn < queues ? 1 << turn / 2 : 1);
 }

@@ -17,8 +17,10 @@ typedef struct {
   int64_t queues;
   int64_t max_worlds;  /* that fit in a shard */
   int64_t busy_worlds; /* in a shard that is large enough to keep the device busy */
+  int64_t full_worlds; /* in each queue's shard, to fill the device */
 } ShardLimits;
 
+/* A `shard_size` of 0 leaves the choice to it. */
 ShardLimits shard_limits(const Machine *machine, const Extremes *extremes, int shard_size);
 
 /* `chosen` and `costs` have an entry for each of the job's `count` worlds. */

@@ -24,6 +24,7 @@ static Status survey_world(const Job *job, int world, Pool *pool, Extremes *extr
   WorldCost estimate = batch_estimate(&scene, scene.sites);
   raise_to(&extremes->bytes, estimate.bytes);
   raise_to(&extremes->step_cost, estimate.step_cost);
+  raise_to(&extremes->has_matter, scene.world.coupling.model.matter_count > 0);
   *cost = (float)estimate.step_cost * (float)scene_steps(&scene);
   for (int b = 0; b < scene.world.coupling.model.body_count; b++)
     note_traits(&scene, b, extremes->traits[b]);

@@ -10,6 +10,7 @@ typedef enum { ANY_BODY, HAS_SHAPE, MAY_SINK, HAS_MASS, HAS_JOINT, ON_SLIDE, ON_
 typedef struct {
   int64_t bytes;                                /* of one world on a back end */
   int64_t step_cost;                            /* of one world, in grain-steps */
+  int64_t has_matter;                           /* 1 with a fill or a cloth */
   int64_t frame_points[MAX_FILLS + MAX_CLOTHS]; /* of each fill and cloth, in worlds with frames */
   int64_t frame_triangles[MAX_CLOTHS];
   int64_t traits[MAX_BODIES][TRAITS];
