@@ -251,6 +251,18 @@ def test_a_body_driven_through_a_sheet_fails_its_world(sandlot, name):
     assert results["worlds/status"][1] == OK
 
 
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    "brief", [{"until": 0.08}, {"from": 0.04, "until": 0.08}, {"until": 0.08, "body": "hand"}]
+)
+def test_a_brief_pin_does_not_undo_a_lasting_one(sandlot, brief, order):
+    pins = [ENDS[0], EVERYWHERE | brief][::order]
+    hand = {"shape": "sphere", "radius": 0.01, "position": [0, 0, 1]}
+    results = sandlot.run(changed(BASE, {"cloths.sheet.pins": pins}, bodies={"hand": hand}, duration=0.2))
+    assert results["cloths/sheet/upper"][0, -1, 2] == pytest.approx(0.003, abs=1e-5)
+    assert results["cloths/sheet/lower"][0, -1, 2] < -0.03
+
+
 def test_a_pin_takes_carries_and_lets_go(sandlot):
     hand = {"shape": "sphere", "radius": 0.01, "position": [0, 0, 0.1], "drive": [{"velocity": [0, 0, 0.1]}]}
     pin = EVERYWHERE | {"body": "hand", "from": 0.08, "until": 0.28}

@@ -14,8 +14,15 @@ INLINE bool pin_covers(Vbd vbd, const Pin *pin, int vertex) {
   return vbd.model->vertices[vertex].cloth == pin->cloth && bounds_overlap(pin->box, bounds_of(point, point));
 }
 
-/* Attaches and releases vertices for the pins that start or end at this step. A vertex goes to the latest
- * pin. Returns a pin that found no vertex, or -1. */
+/* Whether a vertex stays with its `holder`, counted from 1, as another pin starts. It goes to the later pin,
+ * unless the holder lasts longer and has the same body or the same start. */
+INLINE bool stays_with(Vbd vbd, int holder, const Pin *pin) {
+  const Pin *own = holder ? &vbd.model->pins[holder - 1] : pin;
+  return own->until > pin->until && (own->body == pin->body || own->from == pin->from);
+}
+
+/* Attaches and releases vertices for the pins that start or end at this step. Returns a pin that found no
+ * vertex, or -1. */
 STAGE int update_attachments(Vbd vbd) {
   const Coupling coupling = vbd.coupling;
   int empty_pin = -1;
@@ -26,11 +33,12 @@ STAGE int update_attachments(Vbd vbd) {
     bool found = false;
     TEAM_FOR (v, vbd.model->vertex_count) {
       Attachment *attachment = &vbd.state->attachments[v];
-      if (coupling.state->step == pin->from && pin_covers(vbd, pin, v)) {
+      const bool covers = coupling.state->step == pin->from && pin_covers(vbd, pin, v);
+      found |= covers;
+      if (covers && !stays_with(vbd, attachment->pin, pin)) {
         attachment->pin = p + 1;
         attachment->point =
             pose_apply_inverse(pin_pose(vbd, pin, coupling.state->step), vbd.state->starts[v]);
-        found = true;
       }
       if (coupling.state->step == pin->until && attachment->pin == p + 1) {
         const ForceTrend none = {splat(0), splat(0)}; /* on a link, it has followed the pin's load */
