@@ -41,6 +41,25 @@ def test_adhesion_does_not_follow_the_count_of_grains(sandlot, count):
     assert falls[0] > 0.005 and falls[1] < 2e-5
 
 
+@pytest.mark.parametrize(
+    "changes, sticks",
+    [
+        ({"fills.bed.jitter": 0.01}, True),
+        ({"fills.bed.position.2": -0.005001}, True),
+        ({"fills.bed.position.2": -0.006}, False),
+    ],
+)
+def test_a_block_that_starts_within_a_tenth_of_a_voxel_sticks(sandlot, changes, sticks):
+    centroids = sandlot.run(changed(hanging(PASTE, [100]), changes))["fills/bed/centroid"][0, :, 2]
+    assert (abs(centroids[-1] - centroids[0]) < 5e-5) == sticks
+
+
+def test_a_ceiling_that_rises_from_the_start_takes_its_block_along(sandlot):
+    job = changed(hanging(PASTE, [100]), {"bodies.ceiling.drive": [{"velocity": [0, 0, 0.02]}]})
+    centroids = sandlot.run(job)["fills/bed/centroid"][0, :, 2]
+    assert centroids[-1] - centroids[0] == pytest.approx(0.002, rel=0.05)
+
+
 def test_dry_sand_does_not_stick(sandlot):
     results = sandlot.run(hanging(SMALL["materials"]["sand"], [0, 100]))
     assert results["worlds/digest"][0] == results["worlds/digest"][1]

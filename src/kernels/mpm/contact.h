@@ -7,8 +7,6 @@
 #include "kernels/mpm/elastic_friction.h"
 #include "kernels/mpm/mesh_probe.h"
 
-#define WIDEST_CONTACT 0.1 /* voxels: over a wider gap, no stress is passed on */
-
 /* Voxels. A stray grain whose centre is nearer to a surface halves the step, at which it is stray no more. */
 #define PINCHED_DISTANCE 0.15
 

@@ -33,6 +33,21 @@ INLINE void inherit_contacts(Mpm mpm, Tag tag, int first, int old_first) {
       }
 }
 
+/* A grain that starts within the gap at which it would come off a sticky body counts as having touched it. */
+INLINE void start_adhesion(Mpm mpm, Contact *contacts, int count, Vec3 position) {
+  const Coupling coupling = mpm.coupling;
+  ROLLED
+  for (Contact *contact = contacts; contact < contacts + count; contact++) {
+    if (coupling.model->bodies[coupling.model->parts[contact->part].body].adhesion == 0)
+      continue;
+    const double overlap =
+        GRAIN_RADIUS -
+        nearest_on_part(coupling, coupling.state->step, contact->part, position, CONTACT_REACH).distance;
+    contact->touches = overlap > -WIDEST_CONTACT;
+    contact->overlap = contact->touches ? (float)overlap : 0;
+  }
+}
+
 /* Lists the contacts of one grain. `source` is its index in the old layout. `reserved` is its first contact,
  * and is used only by a team of one. */
 INLINE void start_contacts(Mpm mpm, const PartCandidates *list, int grain, int source, Vec3 position,
@@ -45,6 +60,8 @@ INLINE void start_contacts(Mpm mpm, const PartCandidates *list, int grain, int s
       team_is_serial() ? reserved : atomic_add32(&mpm.scratch->contacts_taken, tag.next_contact_count);
   Contact *contacts = &layout->contacts[first];
   find_nearby_parts(mpm, list, position, contacts);
+  if (mpm.state->window == 0 && mpm.model->fills[tag.fill].material.base.apex > 0)
+    start_adhesion(mpm, contacts, tag.next_contact_count, position);
   if (tag.contact_count)
     inherit_contacts(mpm, tag, first, old->first_contacts[source]);
   for (int c = 0; c < tag.next_contact_count; c++) {

@@ -33,6 +33,7 @@ enum {
  * stands still, and for one that moves. 1.75 bounds sqrt(3). */
 #define STILL_REACH (GRAIN_RADIUS + 1.75 * WINDOW_TRAVEL)
 #define CONTACT_REACH (STILL_REACH + BODY_TRAVEL)
+#define WIDEST_CONTACT 0.1 /* voxels: over a wider gap, no stress is passed on */
 
 /* A fill, or one stratum of a fill whose material varies with depth. A grain's Tag.fill is one of these. */
 typedef struct {
