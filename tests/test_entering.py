@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from harness import DIVERGED, ESCAPED, GRAVITY, RUBBER, SMALL, SUNK, VOXEL, changed
+from harness import DIVERGED, ESCAPED, GRAVITY, OK, RUBBER, SMALL, SUNK, VOXEL, changed
 from processes import assert_same_file, resume, stop_midway
 
 GRAIN = 1600 * VOXEL**3 / 8  # kg
@@ -148,3 +148,9 @@ BAD = {
 @pytest.mark.parametrize("changes, cause", BAD.values(), ids=BAD)
 def test_a_bad_pour_is_refused(cpu, changes, cause):
     assert cause in cpu.refusal(changed(POURED, changes))
+
+
+def test_pours_from_one_nozzle_crowd_each_other_and_those_side_by_side_do_not(sandlot):
+    job = changed(POURED, {"fills.twin": POURED["fills"]["bed"]}, bodies=None, duration=0.04)
+    results = sandlot.run(changed(job, sweep={"product": {"fills.twin.position.0": [0, 0.015]}}), codes=(1,))
+    assert list(results["worlds/status"]) == [DIVERGED, OK]

@@ -193,6 +193,19 @@ void sort_arrivals(Arrival *arrivals, int count) {
   qsort(arrivals, (size_t)count, sizeof *arrivals, compare_arrivals);
 }
 
+int count_clashes(const Scene *scene) {
+  const int count = scene->world.mpm.model.arrival_count;
+  int clashes = 0;
+  for (int i = 1; i < count; i++) {
+    const Arrival *own = &scene->world.mpm.model.arrivals[i];
+    const Address places[2] = {arrival_address(own - 1), arrival_address(own)};
+    clashes += own[-1].fill != own->fill && own[-1].step == own->step &&
+               (scene->fills[own[-1].fill].stream.count || scene->fills[own->fill].stream.count) &&
+               length(subtract(address_position(&places[0]), address_position(&places[1]))) < ARRIVAL_SPACING;
+  }
+  return clashes > FREE_OBSTRUCTIONS + count / ARRIVALS_PER_OBSTRUCTION ? clashes : 0;
+}
+
 int grains_entered(const Scene *scene, int f, int step) {
   int high = scene->world.mpm.model.fills[f].count;
   for (int low = enters_later(&scene->spec->fills.items[f]) ? 0 : high; low < high;) {

@@ -19,5 +19,9 @@ Status seed_stream(const Scene *scene, int f, Sites *sites, Error *error);
 Arrival arrival_of(const Scene *scene, int f, int number, const Address *address);
 void sort_arrivals(Arrival *arrivals, int count);
 
+/* How many of the sorted arrivals are poured onto one of another fill as it enters; 0 if a world bears so
+ * few. */
+int count_clashes(const Scene *scene);
+
 /* How many of a fill's grains have entered by that step, after scene_fill. */
 int grains_entered(const Scene *scene, int f, int step);

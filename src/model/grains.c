@@ -187,6 +187,7 @@ static Status bin_by_tile(Scene *scene, const Sites *sites, Pool *pool, Pool *sc
     bin_fill(scene, f, &sites[f], &binner);
   }
   sort_arrivals(mpm->arrivals, mpm->arrival_count);
+  scene->world.mpm.state.obstructed = count_clashes(scene);
   return OK;
 }
 
