@@ -123,3 +123,14 @@ def test_a_key_that_models_share_is_swept_and_recorded(cpu, preset, key, value):
     )
     assert list(results[f"parameters/materials.sand.{key}"]) == [value, 1.1 * value]
     assert results.world(0) != results.world(1)
+
+
+def test_parameters_hold_the_density_or_void_ratio_that_follows_from_the_others(cpu):
+    keys = {"density": 1500, "void_ratio": 0.7, "grain_density": 3700}
+    cases = [{f"materials.sand.{key}": value} for key, value in keys.items()]
+    job = changed(SMALL, {"materials.sand": {"preset": "karlsruhe_fine_sand"}}, sweep={"cases": cases})
+    results = cpu.run(changed(job, duration=0.01))
+    densities = [1500, 2650 / 1.7, 2000]
+    assert results["parameters/materials.sand.density"] == pytest.approx(densities)
+    assert results["parameters/materials.sand.void_ratio"] == pytest.approx([2650 / 1500 - 1, 0.7, 0.85])
+    assert results["fills/bed/mass"][:, 0] == pytest.approx(1e-5 * np.array(densities))

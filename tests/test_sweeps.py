@@ -165,3 +165,10 @@ def test_an_override_that_the_sweep_always_replaces_gets_a_warning(cpu, sweep, i
     done = cpu.call("plan", cpu.write(changed(SMALL, sweep=sweep)), "--set", "bodies.blade.size.0=0.006")
     assert done.returncode == 0
     assert ("size.0=0.006: it has no effect" in done.stderr) == is_idle
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_so_does_a_path_that_a_later_one_replaces(cpu, order):
+    axes = [("bodies.blade.size.0", [0.004, 0.005]), ("bodies.blade.size", [[0.004, 0.01, 0.02]])][::order]
+    done = cpu.call("plan", cpu.write(changed(SMALL, sweep={"product": dict(axes)})))
+    assert ("bodies.blade.size.0 has no effect" in done.stderr) == (order == 1)

@@ -33,7 +33,9 @@ static bool has_voids(const MaterialSpec *material) { return material->shared.vo
 MaterialSpec completed_material(const MaterialSpec *material) {
   MaterialSpec completed = *material;
   const bool has_density = has_key(&material->entry, "density");
-  if (has_voids(material) && has_density != has_key(&material->entry, "void_ratio")) {
+  const bool has_ratio = has_key(&material->entry, "void_ratio");
+  if (has_voids(material) && !(has_density && has_ratio) &&
+      (has_density || has_ratio || has_key(&material->entry, "grain_density"))) {
     if (has_density)
       completed.shared.void_ratio = material->shared.grain_density / material->elasticity.density - 1;
     else

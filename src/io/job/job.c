@@ -6,6 +6,7 @@
 
 #include "io/job/decode.h"
 #include "io/job/number.h"
+#include "model/materials.h"
 
 Status override_tree(Pool *pool, const char *override, Origin origin, bool is_own, const YamlNode **root,
                      Error *error) {
@@ -142,7 +143,14 @@ Status job_check_overrides(const Job *job, Error *error) {
                        "it has no effect, since the sweep sets that in every world; change the sweep");
   }
   pool_release(&pool);
-  return status;
+  TRY(status);
+  for (int p = 0; p < job->sweep.parameters.count; p++) {
+    const Path *path = &job->sweep.parameters.items[p].path;
+    if (sweep_overwrites(&job->sweep, p))
+      return FAIL_AT(error, path->origin, "%.200s has no effect, since a later PATH of the sweep replaces it",
+                     path->text);
+  }
+  return OK;
 }
 
 void job_release(Job *job) {
@@ -199,6 +207,9 @@ Status job_world(const Job *job, int world, Pool *pool, Spec **spec, Error *erro
   TRY(decode_spec(pool, job->inputs, root, spec, error));
   if (isnan((*spec)->checks.depth)) /* here, so that /parameters and --reuse see the value that holds */
     (*spec)->checks.depth = fmin(0.001, (*spec)->fills.count ? (*spec)->grid.voxel / 5 : INFINITY);
+  for (MaterialSpec *own = (*spec)->materials.items;
+       own < (*spec)->materials.items + (*spec)->materials.count; own++)
+    *own = completed_material(own); /* likewise */
   choose_records(*spec);
   if (!job->first)
     return OK;

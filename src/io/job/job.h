@@ -33,7 +33,7 @@ Status job_parse(Job *job, const char *name, const char *text, size_t size, Over
                  Inputs *inputs, Error *error);
 void job_release(Job *job);
 
-/* Fails for an override that has no effect, since the sweep replaces it in every world. */
+/* Fails for an override or a swept PATH that has no effect, since the sweep replaces it in every world. */
 Status job_check_overrides(const Job *job, Error *error);
 
 /* Applies a PATH=VALUE to a job's tree. One that is a world's own may not name what all worlds share. */

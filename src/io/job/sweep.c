@@ -87,14 +87,23 @@ static bool is_full(Pool *pool, const SweepTable *table, int column) {
   return true;
 }
 
+static bool later_axes_cover(const Sweep *sweep, int after, const Path *path) {
+  bool found = false;
+  for (const Axis *axis = sweep->axes.items; axis < sweep->axes.items + sweep->axes.count; axis++)
+    found |= axis->parameter > after && covers(sweep, axis->parameter, path);
+  for (const Axis *range = sweep->ranges.items; range < sweep->ranges.items + sweep->ranges.count; range++)
+    found |= range->parameter > after && covers(sweep, range->parameter, path);
+  return found;
+}
+
+bool sweep_overwrites(const Sweep *sweep, int parameter) {
+  return later_axes_cover(sweep, parameter, &sweep->parameters.items[parameter].path);
+}
+
 bool sweep_replaces(Pool *pool, const Sweep *sweep, const Path *path) {
-  bool found = all_cases_cover(sweep, path);
+  bool found = all_cases_cover(sweep, path) || later_axes_cover(sweep, -1, path);
   for (int column = 0; column < sweep->table.width; column++)
     found |= covers(sweep, sweep->columns[column], path) && is_full(pool, &sweep->table, column);
-  for (int a = 0; a < sweep->axes.count; a++)
-    found |= covers(sweep, sweep->axes.items[a].parameter, path);
-  for (int r = 0; r < sweep->ranges.count; r++)
-    found |= covers(sweep, sweep->ranges.items[r].parameter, path);
   return found;
 }
 
