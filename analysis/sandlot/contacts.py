@@ -68,7 +68,7 @@ def contacts_of(frames: Frames, frame: int) -> pd.DataFrame:
         grains, slots = np.nonzero(bodies.values >= 0)
         columns = {"body": flag_names(bodies)[grains, slots], "fill": fill, "grain": grains}
         vectors = {name: stored[f"contact_{name}"].values[grains, slots].astype(float) for name in VECTORS}
-        vectors["point"] += array(frames.tree, "worlds/origin")[frames.world].values
+        vectors["point"] += array(frames.tree, "worlds/origin").sel(world=frames.world).values
         columns |= {f"{name}_{axis}": vectors[name][:, i] for name in VECTORS for i, axis in enumerate("xyz")}
         pressing = _normal_forces(vectors["force"], vectors["normal"])
         shearing = np.linalg.norm(vectors["force"] + pressing[:, None] * vectors["normal"], axis=1)
@@ -96,7 +96,7 @@ def sleep_doubt(frames: Frames, body: str, tables: Mapping[int, pd.DataFrame]) -
         return ""
     fills, times = members(frames.tree, "fills"), frames.times[list(tables)]
     touching = sum(
-        float(field(node, "count")[frames.world].sel(time=times).sum())
+        float(field(node, "count").sel(world=frames.world, time=times).sum())
         for name, node in members(frames.tree, f"contacts/{body}").items()
         if name in fills
     )
@@ -221,7 +221,7 @@ def _own_axle(frames: Frames, body: str, hub: Point | None) -> tuple[Floats, Flo
     They are in the body's frame, so that steering does not move them.
     """
     poses = [frames.pose(body, frame)[0] for frame in range(len(frames.times))]
-    spins = field(frames.bodies[body], "spin")[frames.world].sel(time=frames.times).values
+    spins = field(frames.bodies[body], "spin").sel(world=frames.world, time=frames.times).values
     spins = np.array([pose.inv().apply(each) for pose, each in zip(poses, spins, strict=True)])
     if not spins.any():
         raise InputError(
@@ -230,7 +230,7 @@ def _own_axle(frames: Frames, body: str, hub: Point | None) -> tuple[Floats, Flo
     spin = np.sign(spins @ spins[np.linalg.norm(spins, axis=1).argmax()]) @ spins
     axle = spin / np.linalg.norm(spin)
     # A world that diverged has no later rows.
-    alone = frames.tree.isel(world=[frames.world]).sel(time=slice(None, frames.times[-1]))
+    alone = frames.tree.sel(world=[frames.world]).sel(time=slice(None, frames.times[-1]))
     found = hub_of(alone, body, hub)
     point = found.point[0] - (found.point[0] @ axle) * axle
     if alone.sizes["time"] == 1:

@@ -21,19 +21,20 @@ def framed_worlds(tree: xr.DataTree) -> list[int]:
         raise InputError(
             f"{source(tree)}: it has no frames; add 'frames' to the job, or use 'sandlot replay'"
         )
-    worlds = array(tree, "frames/frame_world").values
-    return [int(world) for world in worlds[array(tree, "status").values[worlds] != "pending"]]
+    worlds = array(tree, "frames/frame_world").values  # which `isel(world=...)` does not cut
+    finished = array(tree, "world").values[array(tree, "status").values != "pending"]
+    return [int(world) for world in worlds[np.isin(worlds, finished)]]
 
 
 def positions(tree: xr.DataTree, group: str, world: int, frame: int) -> NDArray[np.float64]:
     """(point, xyz) of a fill or a cloth, with NaN for the points that are not there."""
     stored = array(tree, f"frames/{group}/position").sel(frame_world=world)[frame]
-    return np.asarray(stored.values + array(tree, "worlds/origin")[world].values, float)
+    return np.asarray(stored.values + array(tree, "worlds/origin").sel(world=world).values, float)
 
 
 def grain_radius(fill: xr.DataTree, world: int) -> float:
     """Half the spacing of the lattice that the grains start on; 0 if none ever enters."""
-    volumes, counts = (field(fill, name)[world].values for name in ("volume", "count"))
+    volumes, counts = (field(fill, name).sel(world=world).values for name in ("volume", "count"))
     first = np.argmax(counts > 0)
     return float(np.cbrt(volumes[first] / counts[first]) / 2) if counts[first] > 0 else 0.0
 
@@ -85,7 +86,7 @@ class Frames:
         self._planes: list[tuple[str, Rotation, NDArray[np.float64]]] = []
         self._poses = {
             name: [
-                field(node, key)[self.world].sel(time=self.times).values
+                field(node, key).sel(world=self.world, time=self.times).values
                 for key in ("orientation", "position")
             ]
             for name, node in self.bodies.items()
@@ -100,7 +101,7 @@ class Frames:
         times = array(self.tree, "frames/frame_time").values
         histories = [field(node, "count") for node in self.matter.values()]
         histories += [field(node, "slide") for node in self.bodies.values()]
-        reached = times[np.isfinite(histories[0][self.world].sel(time=times).values)]
+        reached = times[np.isfinite(histories[0].sel(world=self.world, time=times).values)]
         if not len(reached):
             raise InputError(f"{source(self.tree)}: world {self.world} diverged before its first frame")
         return np.asarray(reached)
@@ -139,7 +140,7 @@ class Frames:
             edges
             for node in self.matter.values()
             for key in ("lower", "upper")
-            if np.isfinite(edges := field(node, key)[self.world].sel(time=self.times).values).any()
+            if np.isfinite(edges := field(node, key).sel(world=self.world, time=self.times).values).any()
         ]
         solids = [
             _around([piece.points])

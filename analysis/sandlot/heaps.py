@@ -34,7 +34,7 @@ def _clear_of_seam(tree: xr.DataTree, node: xr.DataTree, axis: int) -> NDArray[n
     start, period = (array(tree, f"worlds/{name}").values[:, axis, None] for name in ("origin", "period"))
     rooms = np.array([lower - start, start + period - upper])
     strides = np.nan_to_num(-np.diff(rooms, prepend=rooms[..., :1]))
-    spacing = np.array([[2 * grain_radius(node, world)] for world in range(len(lower))])
+    spacing = np.array([[2 * grain_radius(node, world)] for world in array(tree, "world").values])
     is_near = (period > 0) & (rooms < np.maximum(strides, spacing)).any(axis=0)
     return np.asarray(~np.logical_or.accumulate(is_near, axis=1))
 
@@ -93,7 +93,9 @@ def _last_frames(tree: xr.DataTree, fill: str, whole: bool) -> Iterator[tuple[in
             found = True
             if whole and "period" in tree.children["worlds"].data_vars:  # not in older files
                 points = _made_whole(
-                    points, array(tree, "worlds/period")[world].values, 4 * grain_radius(node, world)
+                    points,
+                    array(tree, "worlds/period").sel(world=world).values,
+                    4 * grain_radius(node, world),
                 )
             yield world, points
     if not found:
@@ -151,7 +153,7 @@ def _repose(
     there = np.isfinite(points[:, 0])
     column = 4 * grain_radius(members(tree, "fills")[fill], world)
     stored = "gravity" in tree.children["worlds"].data_vars  # not in the oldest files
-    gravity = array(tree, "worlds/gravity")[world].values if stored else np.zeros(3)
+    gravity = array(tree, "worlds/gravity").sel(world=world).values if stored else np.zeros(3)
     upright = Rotation.align_vectors([0, 0, -1], gravity)[0] if gravity.any() else Rotation.identity()
     heading = None
     if along:

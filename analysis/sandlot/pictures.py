@@ -21,7 +21,7 @@ from sandlot.labels import COLOUR_MAP, label
 from sandlot.ownership import FILM, SCALE_BAR_HEIGHT, SCALE_BAR_START
 from sandlot.quantities import moves
 from sandlot.raster import Canvas, Floats, eye_axes
-from sandlot.results import FilePath, Results, source
+from sandlot.results import FilePath, Results, row_of, source
 
 SUPERSAMPLING = 2
 DPI = 100
@@ -75,7 +75,9 @@ class Studio:
         survey = [frames.pieces(frame) for frame in chosen]
         self._aim(view, survey)
         self.scale = self._colour_scale(survey)
-        moving = {name for name, node in frames.bodies.items() if moves(node, frames.world)}
+        moving = {
+            name for name, node in frames.bodies.items() if moves(node, row_of(frames.tree, frames.world))
+        }
         self.glass = set().union(*(self._hiding(pieces, moving) for pieces in survey))
 
     def _aim(self, view: tuple[float, float], survey: list[list[Piece]]) -> None:

@@ -227,6 +227,11 @@ def field(node: xr.DataTree, name: str) -> xr.DataArray:
     return node.dataset[name]
 
 
+def row_of(tree: xr.DataTree, world: int) -> int:
+    """Its place along `world`, which is not its number in a tree that has been cut."""
+    return int(np.argmax(array(tree, "world").values == world))
+
+
 def in_blocks(tree: xr.DataTree) -> list[slice]:
     """Runs of worlds whose histories take little memory, whatever the file's size."""
     size = max(1, VALUES_AT_ONCE // (3 * tree.sizes["time"]))

@@ -204,3 +204,22 @@ def test_it_warns_that_sleeping_grains_have_no_contact_points(cpu, function):
     results = cpu.run(ENDLESS, "--set", "grid.sleep=true", "--set", "settle=0.5")
     with pytest.warns(UserWarning, match="100% of the grains that touch 'ground' have no contact point"):
         function(results.path)
+
+
+def test_a_cut_tree_pairs_each_world_with_its_own_frames(cpu):
+    frames, sweep = (
+        {"contacts": True, "worlds": "all"},
+        {"product": {"bodies.blade.position.1": [0, 0.004, -0.004]}},
+    )
+    tree = sandlot.open(cpu.run(changed(SMALL, frames=frames, sweep=sweep)).path)
+    cut = tree.isel(world=[2, 1])
+    assert sandlot.pressure_map(cut, "blade").identical(sandlot.pressure_map(tree, "blade", 1))
+    assert (
+        sandlot.surface(cut, "bed", "x")
+        .sel(world=2)
+        .dropna("station")
+        .identical(sandlot.surface(tree, "bed", "x").sel(world=2).dropna("station"))
+    )
+    assert "World 2 (ok)" in sandlot.report(tree.isel(world=[2]), cpu.folder / "page.html").read_text()
+    with pytest.raises(sandlot.InputError, match="world 0 has no frames; choose from 1, 2"):
+        sandlot.pressure_map(cut, "blade", 0)

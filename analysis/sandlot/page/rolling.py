@@ -8,7 +8,7 @@ from sandlot.frames import Frames, framed_worlds
 from sandlot.hubs import ROUNDNESS, hub_of
 from sandlot.poses import Poses
 from sandlot.quantities import force
-from sandlot.results import array, field, members
+from sandlot.results import array, field, members, row_of
 from sandlot.travel import travel
 
 LEAST_TURN = 30  # degrees
@@ -20,7 +20,7 @@ MOST_MEASURED = 16  # worlds whose shapes are read
 def _from_shapes(tree: xr.DataTree, body: str, world: int) -> tuple[float, bool]:
     """The greatest radius about the axle, and whether the outline is round."""
     frames = Frames(tree, world)
-    alone = tree.isel(world=[world])
+    alone = tree.sel(world=[world])
     hub = hub_of(alone, body)
     axle = np.nan_to_num(travel(alone, body, hub).axle[0, 0])
     vertices = frames.pose(body, 0)[0].apply(frames.surface(body).vertices - hub.point[0])
@@ -63,15 +63,17 @@ def _radii(
         np.isin(array(tree, "status").values, ["pending", "diverged"]),
     )
     framed = (
-        [world for world in framed_worlds(tree) if not unfinished[world]] if "frames" in tree.children else []
+        [w for w in framed_worlds(tree) if not unfinished[row_of(tree, w)]]
+        if "frames" in tree.children
+        else []
     )
     if framed and members(tree, "frames").get("parts") is not None:
         exact, rounds = zip(*(_from_shapes(tree, name, w) for w in framed[:MOST_MEASURED]), strict=True)
         if not any(rounds):
             return None
-        shift = radii[framed[0]] - exact[0]  # between the bed's highest grain and its surface
+        shift = radii[row_of(tree, framed[0])] - exact[0]  # between the bed's highest grain and its surface
         radii -= np.nan_to_num(shift)
-        radii[framed[:MOST_MEASURED]] = exact
+        radii[[row_of(tree, w) for w in framed[:MOST_MEASURED]]] = exact
         return radii
     if "sinkage" not in body.data_vars:  # Nothing tells its shape, but only a wheel goes all the way round.
         turns = field(body, "spin")[worlds].values.mean(axis=1) * float(array(tree, "time")[-1])

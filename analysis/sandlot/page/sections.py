@@ -60,7 +60,9 @@ def _rank(tree: xr.DataTree, name: str, sizes: dict[str, float], world: int) -> 
         return None
     if body is None:  # a cloth, which grains load
         return 1
-    return 1 if any(field(body, motion)[world].values.any() for motion in ("velocity", "spin")) else 3
+    return (
+        1 if any(field(body, motion).sel(world=world).values.any() for motion in ("velocity", "spin")) else 3
+    )
 
 
 def _telling(tree: xr.DataTree, found: xr.Dataset) -> list[str]:
@@ -117,8 +119,8 @@ def _may_have_wrong_bed(tree: xr.DataTree, name: str) -> bool:
     good = np.flatnonzero(is_ok(array(tree, "world")))
     if len(fills) < 2 or "sinkage" not in body.data_vars or not len(good):
         return False
-    world = int(good[0])
-    return bool(field(body, "sinkage")[world, 0] < -2 * max(grain_radius(fill, world) for fill in fills))
+    world = int(array(tree, "world")[good[0]])
+    return bool(field(body, "sinkage")[good[0], 0] < -2 * max(grain_radius(fill, world) for fill in fills))
 
 
 def _wheel(
@@ -150,7 +152,7 @@ def _histories(tree: xr.DataTree, found: xr.Dataset, names: list[str]) -> Iterat
 
 def _pictured(tree: xr.DataTree) -> list[int]:
     """A failed world comes first, since it is the one to look at."""
-    statuses = array(tree, "status").values
+    statuses = array(tree, "status").to_series()
     return sorted(framed_worlds(tree), key=lambda world: statuses[world] == "ok")[:MOST_PICTURED]
 
 
@@ -172,7 +174,7 @@ def _pressures(tree: xr.DataTree, wheels: list[str], names: list[str], since: fl
         where, blur = f"{body}, world {frames.world}, {when}", default_blur(frames)
         if doubt := sleep_doubt(frames, body, tables):
             where += f" ({doubt})"
-        if body in wheels and field(frames.bodies[body], "spin")[frames.world].sel(time=times).any():
+        if body in wheels and field(frames.bodies[body], "spin").sel(world=frames.world, time=times).any():
             yield chart(
                 partial(plot.arc_pressure, arc_map(frames, body, contacts, None, blur)),
                 f"Along the arc of {where}",
@@ -182,7 +184,7 @@ def _pressures(tree: xr.DataTree, wheels: list[str], names: list[str], since: fl
 
 
 def _pictures(tree: xr.DataTree) -> Iterator[Image]:
-    statuses, settings = array(tree, "status").values, parameter_table(array(tree, "world"))
+    statuses, settings = array(tree, "status").to_series(), parameter_table(array(tree, "world"))
     for world in _pictured(tree):
         studio = Studio(Frames(tree, world), "auto", VIEW, width=640, cut=False)
         times = studio.frames.times
