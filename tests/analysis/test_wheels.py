@@ -179,3 +179,17 @@ def test_the_report_says_when_sinkage_is_from_a_buried_fill(cpu, bed):
     job = changed(SMALL, {"fills.top": top, "bodies.blade": wheel, "bodies.blade.bed": bed})
     page = sandlot.report(cpu.run(job).path, cpu.folder / "page.html").read_text()
     assert 'id="wheels"' in page and ("name that one as its <code>bed" in page) == (bed is None)
+
+
+@pytest.mark.parametrize("frames", [None, {"worlds": [0, 3]}])
+def test_a_tilted_or_jittered_bed_gives_the_true_radius_or_none(cpu, frames):
+    drive = [{"velocity": [0, 0, -0.1], "spin": [0, 1000, 0]}]
+    wheel = {"shape": "sphere", "radius": 0.015, "position": [0, 0, 0.0255], "drive": drive}
+    tilted = {"fills.bed.rotation": [0, 10, 0]}
+    cases = [{"fills.bed.jitter": 1}, {}, tilted, tilted]
+    changes = {"bodies.blade": wheel, "bodies.ground.position": [0, 0, -0.004], "fills.bed.jitter": 0}
+    job = changed(SMALL, changes, frames=frames, sweep={"cases": cases})
+    radii = find_wheels(sandlot.open(cpu.run(job).path))["blade"].values
+    assert radii[1] == pytest.approx(0.015, rel=0.005)
+    assert radii[2:] == pytest.approx(0.015 if frames else np.nan, rel=0.005, nan_ok=True)
+    assert not abs(radii[0] - 0.015) > 0.0003

@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from sandlot.beds import first_grain, first_outline, level_surface
 from sandlot.frames import Frames, framed_worlds
 from sandlot.hubs import ROUNDNESS, hub_of
 from sandlot.poses import Poses
@@ -15,6 +16,7 @@ LEAST_TURN = 30  # degrees
 STEADINESS = 0.9  # the mean spin about a level axle, over the mean rate of turning
 MOST_SURVEYED = 32  # worlds
 MOST_MEASURED = 16  # worlds whose shapes are read
+SAME_BED = 0.1  # of a grain's radius, between the heights of two worlds' beds
 
 
 def _from_shapes(tree: xr.DataTree, body: str, world: int) -> tuple[float, bool]:
@@ -30,16 +32,24 @@ def _from_shapes(tree: xr.DataTree, body: str, world: int) -> tuple[float, bool]
     return float(np.linalg.norm(outline, axis=1).max()), bool(np.ptp(reaches) < 2 * ROUNDNESS * reaches.max())
 
 
-def _from_sinkage(tree: xr.DataTree, body: xr.DataTree, heights: NDArray[np.float64]) -> NDArray[np.float64]:
-    """(world) The radius, from the axle's heights and the sinkage in one level bed, to a part of a grain."""
+def _from_sinkage(
+    tree: xr.DataTree, body: xr.DataTree, heights: NDArray[np.float64], measured: dict[int, float]
+) -> NDArray[np.float64]:
+    """(world) The radius, from the axle's heights and the sinkage in one bed.
+
+    The bed is level, or is that of a row whose radius is `measured`, which tells its surface.
+    """
     fills = list(members(tree, "fills").values())
-    if len(fills) != 1 or "sinkage" not in body.data_vars:
-        return np.full(tree.sizes["world"], np.nan)
-    low, middle, high = (field(fills[0], name)[:, 0, 2].values for name in ("lower", "centroid", "upper"))
-    volume, count = (field(fills[0], name)[:, 0].values for name in ("volume", "count"))
-    grain = np.cbrt(volume / np.where(count > 0, count, np.nan)) / 2
-    radii = (field(body, "sinkage").values + heights).max(axis=1) - (high + grain)
-    return np.where((abs(low + high - 2 * middle) < grain) & (radii > 0), radii, np.nan)
+    radii = np.full(tree.sizes["world"], np.nan)
+    if len(fills) == 1 and "sinkage" in body.data_vars:
+        reach, surface = (field(body, "sinkage").values + heights).max(axis=1), level_surface(fills[0])
+        outline, grain = first_outline(fills[0])[..., 2], first_grain(fills[0])
+        for row, radius in measured.items():
+            unlike = np.maximum(abs(outline - outline[:, [row]]).max(axis=0), abs(grain - grain[row]))
+            surface[unlike < SAME_BED * grain] = reach[row] - radius
+        radii = np.where(reach > surface, reach - surface, np.nan)
+    radii[list(measured)] = list(measured.values())
+    return radii
 
 
 def _rolls(tree: xr.DataTree, name: str, body: xr.DataTree, worlds: NDArray[np.intp]) -> NDArray[np.bool_]:
@@ -58,10 +68,7 @@ def _radii(
 ) -> NDArray[np.float64] | None:
     """(world) None if it is not round, as a bucket is not. `worlds` are some in which it rolls."""
     heights = Poses.of(body).path(hub_of(tree, name).point)[..., 2]
-    radii, unfinished = (
-        _from_sinkage(tree, body, heights),
-        np.isin(array(tree, "status").values, ["pending", "diverged"]),
-    )
+    unfinished = np.isin(array(tree, "status").values, ["pending", "diverged"])
     framed = (
         [w for w in framed_worlds(tree) if not unfinished[row_of(tree, w)]]
         if "frames" in tree.children
@@ -71,10 +78,9 @@ def _radii(
         exact, rounds = zip(*(_from_shapes(tree, name, w) for w in framed[:MOST_MEASURED]), strict=True)
         if not any(rounds):
             return None
-        shift = radii[row_of(tree, framed[0])] - exact[0]  # between the bed's highest grain and its surface
-        radii -= np.nan_to_num(shift)
-        radii[[row_of(tree, w) for w in framed[:MOST_MEASURED]]] = exact
-        return radii
+        measured = {row_of(tree, world): radius for world, radius in zip(framed, exact, strict=False)}
+        return _from_sinkage(tree, body, heights, measured)
+    radii = _from_sinkage(tree, body, heights, {})
     if "sinkage" not in body.data_vars:  # Nothing tells its shape, but only a wheel goes all the way round.
         turns = field(body, "spin")[worlds].values.mean(axis=1) * float(array(tree, "time")[-1])
         return radii if np.linalg.norm(turns, axis=1).max() >= 360 else None
