@@ -13,6 +13,8 @@ from sandlot.errors import InputError, unknown
 
 Data = TypeVar("Data", xr.DataArray, xr.Dataset)
 
+LEAST_SAMPLED = 6  # values. Fewer cannot fill bins, and are taken for cases.
+
 
 def parameters(data: xr.DataArray | xr.Dataset) -> list[str]:
     """The coordinates along `world`, in the sweep's order. Any that you assign count too."""
@@ -149,27 +151,41 @@ def _explained(values: pd.Series, levels: pd.Series) -> float:
     return float(((means - values.mean()) ** 2).sum() / ((values - values.mean()) ** 2).sum())
 
 
+def _is_sampled(table: pd.DataFrame, name: str) -> bool:
+    """Whether its values all but fix another number, in no order, as a sample's do and a product's do not."""
+    numbers = table.select_dtypes("number")
+    if name not in numbers or (levels := table[name].nunique()) < LEAST_SAMPLED:
+        return False
+    pairs = (numbers[[name, other]].drop_duplicates() for other in varied(numbers) if other != name)
+    return any(
+        len(pair) < 1.5 * levels and abs(pair.corr("spearman").to_numpy()[0, 1]) < 0.999 for pair in pairs
+    )
+
+
+def _binned(values: pd.Series, levels: pd.Series) -> float:
+    """`_explained`, with bins for levels, less the share that chance gives to bins."""
+    count = levels.nunique(dropna=False)  # copies and products repeat a sample's points, and add none
+    bins = round(count**0.5)
+    share = _explained(values, pd.qcut(levels, bins, labels=False, duplicates="drop"))
+    return max(0, share - (_explained(values, levels) - share) * (bins - 1) / (count - bins))
+
+
 def importance(data: xr.DataArray) -> pd.DataFrame:
     """Ranks the parameters by the `share` of the variance that each explains alone, over the ok worlds.
 
     That is Sobol's first-order index, and what the shares leave is due to interactions. `trend` is the rank
     correlation. Parameters that change together cannot be told apart, so each gets their joint share.
     """
-    data = passed(one_a_world(data)).dropna("world")
-    table = parameter_table(data)
-    values = pd.Series(data.values, table.index)
+    design = parameter_table(one_a_world(data)).reset_index(drop=True)
+    values = pd.Series(data.values, dtype=float).where(is_ok(data)).dropna()
+    table = design.loc[values.index]
     rows = {}
     for name in varied(table) if values.nunique() > 1 else []:
         levels, numeric = table[name], pd.api.types.is_numeric_dtype(table[name])
-        if numeric and levels.nunique() > max(len(values) / 2, 8):
-            # A sample repeats no value. Bins stand in for levels, less the share that chance gives to bins.
-            bins = round(len(values) ** 0.5)
-            left = 1 - _explained(values, pd.qcut(levels, bins, labels=False, duplicates="drop"))
-            share = max(0, 1 - left * (len(values) - 1) / (len(values) - bins))
-        else:
-            share = _explained(values, levels)
-        rows[name] = (share, levels.corr(values, "spearman") if numeric else np.nan)
+        share = _binned(values, levels) if _is_sampled(table, name) else _explained(values, levels)
+        has_trend = numeric and levels.nunique() > 1 and values[levels.notna()].nunique() > 1
+        rows[name] = (share, levels.corr(values, "spearman") if has_trend else np.nan)
     ranked = pd.DataFrame(
         list(rows.values()), pd.Index(list(rows), name="parameter"), ["share", "trend"], float
     )
-    return ranked.sort_values("share", ascending=False, kind="stable")
+    return ranked.sort_values(["share", "trend"], ascending=False, key=lambda column: column.abs().round(9))

@@ -167,3 +167,17 @@ def test_a_comparison_names_the_largest_difference(swept, tmp_path):
         pytest.approx(0.25),
     )
     assert not found.identical and "1 of" in repr(found)
+
+
+@pytest.mark.parametrize(("count", "others"), [(8, [0]), (64, [0, 0]), (64, [0, 0.01])])
+def test_importance_knows_a_sample_that_is_small_or_repeated(count, others):
+    idle, strong = np.repeat(qmc.Sobol(2, rng=0).random(count), len(others), axis=0).T
+    sweep = worlds({"idle": idle, "strong": strong, "other": np.tile(others, count)})
+    shares = sandlot.importance(sweep["strong"] + sweep["other"])["share"]
+    assert shares.index[0] == "strong" and shares["strong"] > 0.8 and shares["idle"] < 4 / count
+
+
+def test_importance_puts_no_product_in_bins():
+    sweep = product({"a": np.linspace(0, 1, 16)})
+    sweep = sweep.assign_coords(twice=2 * sweep["a"])
+    assert list(sandlot.importance(np.sin(9 * sweep["a"]))["share"]) == pytest.approx([1, 1])
