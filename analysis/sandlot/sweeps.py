@@ -1,6 +1,7 @@
 """The shape of a sweep: its parameters, its axes, and which of them matter."""
 
 import re
+import warnings
 from collections.abc import Hashable, Iterator
 from typing import Any, TypeVar, overload
 
@@ -8,12 +9,15 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
+from scipy.sparse import csr_array, hstack
+from scipy.sparse.linalg import lsqr
 
 from sandlot.errors import InputError, unknown
 
 Data = TypeVar("Data", xr.DataArray, xr.Dataset)
 
 LEAST_SAMPLED = 6  # values. Fewer cannot fill bins, and are taken for cases.
+MOST_LEAK = 0.1  # of one parameter's share into another's: their squared correlation
 
 
 def parameters(data: xr.DataArray | xr.Dataset) -> list[str]:
@@ -170,6 +174,37 @@ def _binned(values: pd.Series, levels: pd.Series) -> float:
     return max(0, share - (_explained(values, levels) - share) * (bins - 1) / (count - bins))
 
 
+def _completed(design: pd.DataFrame, values: pd.Series) -> pd.Series:
+    """Fills a product's gaps with the sum of its axes' effects, where the other worlds determine that.
+
+    With gaps, the mean at one parameter's value would hold a part of the others' effects.
+    """
+    known = values.notna().to_numpy()
+    if known.all() or values.nunique() < 2 or len(groups := axes_of(design)) < 2:
+        return values
+    rows = np.arange(len(design))
+    terms = hstack([csr_array((np.ones(len(rows)), (rows, kinds(design[group])))) for group in groups], "csr")
+
+    def fitted(sums: NDArray[np.float64]) -> NDArray[np.float64]:
+        mean = sums[known].mean()
+        return np.asarray(mean + terms @ lsqr(terms[known], sums[known] - mean, atol=1e-12, btol=1e-12)[0])
+
+    trial = terms @ np.random.default_rng(0).random(terms.shape[1])  # comes back only where it is determined
+    return values.fillna(pd.Series(fitted(values.to_numpy()))[abs(fitted(trial) - trial) < 1e-6])
+
+
+def _warn_if_unbalanced(design: pd.DataFrame, table: pd.DataFrame) -> None:
+    """`table` has those of the design's worlds that count."""
+    before, now = (each[varied(table)].rank().corr().to_numpy() ** 2 for each in (design, table))
+    if len(pairs := np.argwhere(now - before > MOST_LEAK)):
+        first, second = (varied(table)[each] for each in pairs[0])
+        warnings.warn(
+            f"without its failed and pending worlds the sweep is unbalanced: {first} goes with {second}, "
+            "so the share of each holds a part of the other's",
+            stacklevel=3,
+        )
+
+
 def importance(data: xr.DataArray) -> pd.DataFrame:
     """Ranks the parameters by the `share` of the variance that each explains alone, over the ok worlds.
 
@@ -177,8 +212,10 @@ def importance(data: xr.DataArray) -> pd.DataFrame:
     correlation. Parameters that change together cannot be told apart, so each gets their joint share.
     """
     design = parameter_table(one_a_world(data)).reset_index(drop=True)
-    values = pd.Series(data.values, dtype=float).where(is_ok(data)).dropna()
+    values = _completed(design, pd.Series(data.values, dtype=float).where(is_ok(data))).dropna()
     table = design.loc[values.index]
+    if len(table) < len(design) and values.nunique() > 1:
+        _warn_if_unbalanced(design, table)
     rows = {}
     for name in varied(table) if values.nunique() > 1 else []:
         levels, numeric = table[name], pd.api.types.is_numeric_dtype(table[name])

@@ -181,3 +181,17 @@ def test_importance_puts_no_product_in_bins():
     sweep = product({"a": np.linspace(0, 1, 16)})
     sweep = sweep.assign_coords(twice=2 * sweep["a"])
     assert list(sandlot.importance(np.sin(9 * sweep["a"]))["share"]) == pytest.approx([1, 1])
+
+
+@pytest.mark.parametrize("ok", [[0, 1, 2, 3], [0, 1, 2, 4, 5, 8]])
+def test_the_gaps_in_a_product_give_an_idle_parameter_no_share(ok):
+    sweep = product({"idle": [1, 2, 3], "b": [1, 3, 5]}, np.where(np.isin(range(9), ok), "ok", "pending"))
+    assert dict(sandlot.importance(sweep["b"] ** 2)["share"]) == pytest.approx({"b": 1, "idle": 0})
+
+
+def test_importance_warns_of_gaps_that_it_cannot_fill():
+    a, b = qmc.Sobol(2, rng=0).random(64).T
+    sample = worlds({"a": a, "b": b}, np.where(a < b, "ok", "escaped"))
+    for sweep in (sample, product({"a": [0, 1], "b": [0, 1]}, ["ok", "sunk", "sunk", "ok"])):
+        with pytest.warns(UserWarning, match="unbalanced: a goes with b"):
+            sandlot.importance(sweep["b"])
