@@ -20,7 +20,7 @@ from sandlot.files import FORMULA_STARTS, replacing
 from sandlot.measured import read_curve
 from sandlot.ownership import NEXT_SWEEP
 from sandlot.results import FilePath
-from sandlot.sweeps import curves, kinds, parameter_table, passed, varied
+from sandlot.sweeps import curves, kinds, parameter_table, passed
 
 Floats = NDArray[np.float64]
 
@@ -184,13 +184,27 @@ def _estimate(points: Floats, misfits: Floats) -> tuple[Floats, Floats, Floats]:
 
 
 def _fitted(table: pd.DataFrame, fit: list[str] | None) -> list[str]:
-    numbers = [name for name in varied(table) if pd.api.types.is_numeric_dtype(table[name])]
+    numbers = [str(name) for name, values in table.select_dtypes("number").items() if values.nunique() > 1]
     for name in fit or []:
         if name not in numbers:
             raise unknown("the sweep", "varied number", name, numbers)
     if not (names := fit or [name for name in numbers if not WHOLE_NUMBERS.fullmatch(name)]):
         raise InputError("no number varies between the ok worlds, so there is nothing to fit; sweep one")
     return names
+
+
+def _setting(table: pd.DataFrame, names: list[str]) -> NDArray[np.bool_]:
+    """The worlds that set them all. A key without a default is NaN in the cases that leave it out."""
+    sets = table[names].notna().all(axis=1).to_numpy()
+    lacking = ", ".join(name for name in names if table[name].hasnans)
+    if not sets.any():
+        raise InputError(f"no ok world sets all of {lacking}; name fewer in fit=")
+    if lacking:
+        warnings.warn(
+            f"the fit leaves out {(~sets).sum()} of {len(sets)} curves, which do not set {lacking}",
+            stacklevel=3,
+        )
+    return sets
 
 
 def calibrate(
@@ -220,6 +234,8 @@ def calibrate(
     (at,) = (each.values for each in curve.coords.values())
     table, simulated = _candidates(y, x, at)
     names = _fitted(table, fit)
+    sets = _setting(table, names)
+    table, simulated = table.iloc[np.flatnonzero(sets)], simulated[sets]
     whole, reached = _covered(np.isfinite(simulated), len(names) + 1)
     if reached.sum() <= len(names):
         raise InputError(
@@ -268,7 +284,7 @@ def calibrate(
         float(np.sqrt(np.mean(left**2))),
         pd.DataFrame(shown, pd.Index(at[reached], name=x.name)),
         ((str(x.name), x.attrs.get("units", "1")), (str(y.name or curve.name), curve.attrs["units"])),
-        {str(name): table[name].iloc[0] for name in held},
+        {str(name): table[name].iloc[0] for name in held if pd.notna(table[name].iloc[0])},
         box,
         place,
         spread,

@@ -204,3 +204,12 @@ def test_a_world_that_falls_far_short_is_left_out_with_a_warning(tmp_path):
     with pytest.warns(UserWarning, match="leaves out 1 of 5 curves, such as that of world 4"):
         found = sandlot.calibrate(top * x, measurement(tmp_path, TIME, 2.2 * TIME), x)
     assert len(found.curves) == TIME.size and found.fit["value"]["top"] == pytest.approx(2.2)
+
+
+def test_a_case_that_does_not_set_a_fitted_key_is_left_out(tmp_path):
+    sweep = worlds({"a": [np.nan, 1, 2, 3], "b": [5, np.nan, np.nan, np.nan]})
+    with pytest.warns(UserWarning, match="leaves out 1 of 4 curves, which do not set a"):
+        y = (sweep["a"].fillna(9) * TIME).assign_coords(time=TIME)
+        found = sandlot.calibrate(y, measurement(tmp_path, TIME, 2.4 * TIME))
+    assert found.fit["value"].to_dict() == pytest.approx({"a": 2.4})
+    assert list(pd.read_csv(found.next_sweep(tmp_path / "next.csv"))) == ["a"]

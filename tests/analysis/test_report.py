@@ -171,3 +171,11 @@ def test_a_command_refuses_in_one_line_and_changes_nothing(
     (line,) = capsys.readouterr().err.splitlines()
     assert stopped.value.code == 2 and line.startswith(f"sandlot-{name}: {cause}")
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_key_that_only_some_cases_set_is_charted(cpu):
+    cases = [{}, {"bodies.blade.until": 0.01}, {"bodies.blade.until": 0.02}]
+    path = cpu.run(changed(SMALL, sweep={"cases": cases})).path
+    ax = sandlot.plot.history(sandlot.slide(path, "bed"), by="bodies.blade.until")
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["0.01", "0.02", "not set"]
+    assert "not set" in Page(sandlot.report(path, cpu.folder / "page.html").read_text()).charts()

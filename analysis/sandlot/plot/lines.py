@@ -23,14 +23,15 @@ def _parts(data: xr.DataArray, by: str | None) -> dict[str, xr.DataArray]:
     if by is None:
         return {"": data}
     values = parameter(data, by).values
-    levels = np.unique(values)
-    if len(levels) <= len(PALETTE):
-        return {plain(level): data.isel(world=values == level) for level in levels}
+    is_set = data[by].notnull().values  # a key without a default is NaN in the cases that leave it out
+    levels, unset = np.unique(values[is_set]), {} if is_set.all() else {"not set": data.isel(world=~is_set)}
+    if len(levels) + len(unset) <= len(PALETTE):
+        return {plain(level): data.isel(world=values == level) for level in levels} | unset
     shown = plain if is_text(data[by]) else "{:.4g}".format
     return {
         f"{shown(part[0])} to {shown(part[-1])}": data.isel(world=np.isin(values, part))
         for part in np.array_split(levels, RANGES)
-    }
+    } | unset
 
 
 def history(
