@@ -72,9 +72,9 @@ def _made_whole(
     points, there = points.copy(), np.isfinite(points[:, 0])
     for axis in np.flatnonzero(periods[:2] > 0):
         count = max(1, round(periods[axis] / column))
-        strips = ((points[there, axis] - points[there, axis].min()) / periods[axis] * count + 0.25).astype(
-            int
-        ) % count
+        places = (points[there, axis] - points[there, axis].min()) / periods[axis] * count + 0.25
+        laps, strips = np.divmod(places.astype(int), count)
+        points[there, axis] -= laps * periods[axis]  # the first strip begins just under the upper end
         tops = np.full(count, points[there, 2].min() - column)
         np.maximum.at(tops, strips, points[there, 2])
         lowest = int((tops < tops.min() + column / 4).argmax())

@@ -130,3 +130,12 @@ def test_a_ridge_has_both_flanks_wherever_the_periodic_seam_cuts_it(cpu, crest):
     results = cpu.run(changed(SMALL, changes, duration=1e-4, sample_period=1e-4, frames={}))
     for along in ("x", "-x", None):
         assert sandlot.repose_angle(results.path, "bed", along).values == pytest.approx([25], abs=1)
+
+
+def test_a_cone_has_one_profile_wherever_the_periodic_seam_cuts_it(cpu):
+    cone = {"material": "sand", "shape": "cone", "radius": 0.02, "length": 0.01, "rotation": [180, 0, 0]}
+    grid = {"voxel": 0.005, "periodic": ["x"], "min": [-0.03, -0.05, -0.02], "max": [0.03, 0.05, 0.05]}
+    changes = {"fills.bed": cone | {"jitter": 1}, "bodies": None, "grid": grid, "gravity": 0}
+    sweep = {"product": {"fills.bed.velocity.0": [0, 0.3, 0.5, 0.7, 0.9, 1.1, 1.2]}}
+    path = cpu.run(changed(SMALL, changes, frames={"worlds": "all"}, sweep=sweep)).path
+    assert sandlot.surface(path, "bed")["distance"].max("station").values == pytest.approx(0.018, abs=0.004)
