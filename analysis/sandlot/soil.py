@@ -1,5 +1,6 @@
 """Terramechanics: a plate's pressure against its sinkage, and a wheel's slip and drawbar pull."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,11 +8,12 @@ import xarray as xr
 from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 
+from sandlot.beds import first_grain, first_outline, level_surface
 from sandlot.errors import InputError
 from sandlot.hubs import Point
 from sandlot.poses import Floats, midway
 from sandlot.quantities import PerWorld, force, labelled, positive, sinkage, touching
-from sandlot.results import Results, opened
+from sandlot.results import Results, members, opened, source
 from sandlot.sweeps import passed
 from sandlot.wheels import TOLERANCE, wheel_means
 
@@ -30,15 +32,45 @@ def _strokes(depth: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     return deepest[:, 1:], sinks
 
 
+def _sinkage_in(tree: xr.DataTree, body: str, bed: str | None) -> xr.DataArray:
+    """From the surface of that fill. The file's is from the body's own bed, which it does not name.
+
+    It is another if the plate first feels this one not at 0, but where another fill's top would put it.
+    """
+    stored, fills = sinkage(tree, body), members(tree, "fills")
+    if bed not in fills or len(fills) < 2:
+        return stored
+    felt = force(tree, body, bed).values[:, 1:, 2] != 0
+    first, slack = felt.argmax(axis=1), 2 * first_grain(fills[bed])
+    before, after = (stored.values[np.arange(len(first)), first + each] for each in (0, 1))
+
+    def meets(rise: Floats | float) -> NDArray[np.bool_]:
+        return np.asarray(((before + rise <= slack) | (first == 0)) & (after + rise >= -slack))
+
+    tops = {name: first_outline(fill)[2, :, 2] for name, fill in fills.items()}
+    is_own = np.array([felt.any(axis=1) & ~meets(0) & meets(tops[bed] - top) for top in tops.values()])
+    if not is_own.any():
+        return stored
+    rises = level_surface(fills[bed]) - np.array([level_surface(fill) for fill in fills.values()])
+    shift = np.where(is_own.sum(axis=0) > 1, np.nan, np.where(is_own, rises, 0).sum(axis=0))
+    warnings.warn(
+        f"{source(tree)}: the job measures the sinkage of {body!r} in another fill, so it is shifted to the "
+        f"surface of {bed!r}, or is NaN where that is unknown; give the body 'bed: {bed}' in the job",
+        stacklevel=3,
+    )
+    return stored + shift[:, None]
+
+
 def pressure_sinkage(results: Results, body: str, area: PerWorld, bed: str | None = None) -> xr.Dataset:
     """(world, time) The upward force over the plate's `area` in m2, and the sinkage at which it was felt.
 
     A force is the mean since the sample before, so it is paired with the sinkage midway between the two.
     The pressure is NaN where the plate is at its deepest in the bed, but has yet to touch or has ceased to,
     as before its `from` and after its `until`. `loading` is where it presses into soil not yet pressed.
+    `bed` takes the force of one fill alone, and the sinkage from its surface.
     """
     tree = opened(results)
-    ends, push = sinkage(tree, body), force(tree, body, bed).sel(xyz="z", drop=True)[:, 1:]
+    ends, push = _sinkage_in(tree, body, bed), force(tree, body, bed).sel(xyz="z", drop=True)[:, 1:]
     depth, (deepest, sinks) = midway(ends.values), _strokes(ends.values)
     in_bed, touches = deepest & (depth > 0), touching(tree, body, bed).values[:, 1:] > 0
     early = in_bed & ~np.logical_or.accumulate(push.values != 0, axis=1)
@@ -71,6 +103,13 @@ def _power_law(
         return moduli / depth.max() ** exponent, float(np.mean((design @ moduli - pressure) ** 2))
 
     exponent = minimize_scalar(lambda n: solve(n)[1], bounds=EXPONENTS, options={"xatol": 1e-8}).x
+    if np.isclose(exponent, EXPONENTS, atol=1e-4).any():
+        warnings.warn(
+            f"a curve follows no p = k z^n with n from {EXPONENTS[0]:g} to {EXPONENTS[1]:g}, so its fit is "
+            "NaN; plot it, and see that its sinkage starts at the surface",
+            stacklevel=3,
+        )
+        return np.nan, np.full(terms.shape[1], np.nan), np.nan
     moduli, variance = solve(exponent)
     return float(exponent), moduli, variance**0.5
 

@@ -185,3 +185,20 @@ def test_the_angle_of_a_plane_bank(cpu):
         SMALL, changes, grid={"voxel": 0.002}, duration=1e-4, sample_period=1e-4, frames={"worlds": [0]}
     )
     assert float(sandlot.repose_angle(cpu.run(job).path, "bed", "x")[0]) == pytest.approx(25, abs=1.5)
+
+
+def test_a_plate_sinks_from_the_surface_of_the_bed_named(cpu):
+    job = pressed_block({"position": [0, 0, 0.025]})
+    job = changed(job, {"fills.top": job["fills"]["bed"] | {"position": [0, 0, 0.015]}})
+    with pytest.warns(UserWarning, match="shifted to the surface of 'top'"):
+        found = sandlot.pressure_sinkage(cpu.run(job).path, "blade", 0.02**2, "top")
+    named = sandlot.pressure_sinkage(
+        cpu.run(changed(job, {"bodies.blade.bed": "top"})).path, "blade", 0.02**2, "top"
+    )
+    xr.testing.assert_allclose(found, named, atol=1e-7)
+
+
+@pytest.mark.parametrize("n", [-0.5, 6])
+def test_an_exponent_out_of_bounds_is_no_fit(n):
+    with pytest.warns(UserWarning, match="follows no p = k z"):
+        assert sandlot.bekker(plate_curves([0.02], n, 1e3, 1e6)).to_array().isnull().all()
