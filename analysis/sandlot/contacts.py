@@ -14,7 +14,7 @@ from sandlot.frames import Frames, grain_radius
 from sandlot.hubs import Point, hub_of
 from sandlot.quantities import positive
 from sandlot.results import Results, array, children, field, flag_names, member, members, opened, source
-from sandlot.shapes import area_vectors
+from sandlot.shapes import area_vectors, patch
 from sandlot.spreading import refined, spread
 from sandlot.travel import travel
 from sandlot.wheels import LOST, warn_of
@@ -161,18 +161,49 @@ def _dataset(variables: dict[str, tuple[str, Floats, str]], **coordinates: objec
     )
 
 
-def surface_map(frames: Frames, body: str, contacts: list[Floats], blur: float) -> xr.Dataset:
+def _periods(frames: Frames, body: str, chosen: list[int]) -> Floats | None:
+    """The grid's, if the body is one plane on which the seams keep their directions in those frames."""
+    if "period" not in frames.tree.children["worlds"].data_vars:  # not in older files
+        return None
+    periods = array(frames.tree, "worlds/period").sel(world=frames.world).values
+    if not (periods.any() and frames.is_plane(body) and len(frames.surface(body).triangles) == 2):
+        return None
+    axes = [frames.pose(body, frame)[0].as_matrix()[periods > 0] for frame in chosen]
+    return periods if np.ptp(axes, axis=0).max() < 1e-6 else None
+
+
+def _one_period(corners: Floats, periods: Floats) -> Floats:
+    """A plane's triangles, cut from 0 to each period. It lies along those axes."""
+    along, normal = np.eye(3)[periods.argmax()], area_vectors(corners)[0]
+    normal /= np.linalg.norm(normal)
+    axes = np.array([along, np.cross(normal, along), normal])
+    own, spans = corners.reshape(-1, 3) @ axes.T, axes @ periods
+    wraps = abs(spans) > periods[periods > 0].min() / 2
+    ends = np.where(wraps, np.sort([0 * spans, spans], axis=0), [own.min(axis=0), own.max(axis=0)])
+    vertices, triangles = patch(*ends)
+    return np.asarray((vertices @ axes + ends[0, 2] * normal)[triangles])
+
+
+def surface_map(frames: Frames, body: str, contacts: dict[int, Floats], blur: float) -> xr.Dataset:
     """The mean of those frames' contacts, each from `on_body`."""
-    points, normals, forces = np.concatenate(contacts, axis=1)
+    points, normals, forces = np.concatenate(list(contacts.values()), axis=1)
     vertices, triangles = frames.surface(body)
     whole = vertices[triangles].astype(float)
     whole = whole[area_vectors(whole).any(axis=1)]
-    while (corners := refined(whole, points, blur)) is None:
+    turn, shift = np.eye(3), np.zeros(3)  # to where the loads are spread: for seams, the grid's own frame
+    if (periods := _periods(frames, body, list(contacts))) is not None:
+        orientation, position = frames.pose(body, max(contacts))
+        turn = orientation.as_matrix().T
+        shift = position - array(frames.tree, "worlds/origin").sel(world=frames.world).values
+        whole = _one_period(whole @ turn + shift, periods)
+    points = points @ turn + shift
+    while (corners := refined(whole, points, blur, periods)) is None:
         blur *= 1.5
     pressing = _normal_forces(forces, normals)[:, None]
     loads = np.hstack([forces, forces + pressing * normals, pressing]) / len(contacts)
+    stresses = spread(points, normals @ turn, loads, corners, blur, periods)
+    corners = (corners - shift) @ turn.T
     areas = np.linalg.norm(vectors := area_vectors(corners), axis=1)
-    stresses = spread(points, normals, loads, corners, blur)
     found = {
         "pressure": ("face", stresses[:, 6], "Pa"),
         "shear_stress": ("face", np.linalg.norm(stresses[:, 3:6], axis=1), "Pa"),
@@ -212,7 +243,7 @@ def pressure_map(
     """
     frames = frames_with_contacts(results, world)
     blur = default_blur(frames) if blur is None else positive("blur", blur)
-    return surface_map(frames, body, list(_gathered(frames, body, time, since).values()), blur)
+    return surface_map(frames, body, _gathered(frames, body, time, since), blur)
 
 
 def _own_axle(frames: Frames, body: str, hub: Point | None) -> tuple[Floats, Floats, Floats]:

@@ -18,9 +18,17 @@ MOST_FACES = 100_000  # that refining adds
 CONTACTS_AT_ONCE = 20_000
 
 
-def refined(corners: Floats, points: Floats, blur: float) -> Floats | None:
+def _search(points: Floats, periods: Floats | None) -> KDTree:
+    """It finds neighbours across the seams of the axes whose period is above 0."""
+    if periods is not None:
+        points, wraps = points.copy(), periods > 0
+        points[:, wraps] = points[:, wraps] % periods[wraps] % periods[wraps]  # the first may round up to it
+    return KDTree(points, boxsize=periods)
+
+
+def refined(corners: Floats, points: Floats, blur: float, periods: Floats | None = None) -> Floats | None:
     """Halves the triangles near the points across their longest edges; None if that makes too many."""
-    done, budget, loaded = [], MOST_FACES, KDTree(points)
+    done, budget, loaded = [], MOST_FACES, _search(points, periods)
     while len(corners) and budget >= 0:
         edges = np.linalg.norm(np.roll(corners, -1, axis=1) - corners, axis=2)
         longest = edges.max(axis=1)
@@ -37,14 +45,21 @@ def refined(corners: Floats, points: Floats, blur: float) -> Floats | None:
 
 def _weights(points: Floats, normals: Floats, patches: KDTree, facings: Floats, blur: float) -> csr_array:
     """(point, patch) For the patches within `blur` that face the point's way, or for all if none does."""
-    pairs = KDTree(points).sparse_distance_matrix(patches, blur, output_type="ndarray")
+    pairs = _search(points, patches.boxsize).sparse_distance_matrix(patches, blur, output_type="ndarray")
     point, patch = pairs["i"], pairs["j"]
     facing = np.maximum(np.einsum("pc,pc->p", normals[point], facings[patch]) - LEAST_FACING, 0) ** 2
     facing[np.bincount(point, facing)[point] == 0] = 1  # as on the back of an open mesh
     return csr_array(((1 - (pairs["v"] / blur) ** 2) ** 2 * facing, (point, patch)), (len(points), patches.n))
 
 
-def spread(points: Floats, normals: Floats, loads: Floats, corners: Floats, blur: float) -> Floats:
+def spread(
+    points: Floats,
+    normals: Floats,
+    loads: Floats,
+    corners: Floats,
+    blur: float,
+    periods: Floats | None = None,
+) -> Floats:
     """From (point, load) to (triangle, load) for each unit of area."""
     if not len(points):
         return np.zeros((len(corners), loads.shape[1]))
@@ -55,7 +70,7 @@ def spread(points: Floats, normals: Floats, loads: Floats, corners: Floats, blur
     total = csr_array((np.ones(len(patch)), (patch, np.arange(len(patch)))))
     areas = total @ sizes
     places, facings = (total @ each / areas[:, None] for each in (centres * sizes[:, None], vectors))
-    patches = KDTree(places)
+    patches = _search(places, periods)
     # Sinkhorn's balancing: without it, an even pressure would read low at an edge and high just within.
     mutual, gains = _weights(places, facings, patches, facings, blur), np.ones(len(areas))
     for _ in range(BALANCING_ROUNDS):

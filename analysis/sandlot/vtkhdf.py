@@ -81,7 +81,7 @@ def _loads(frames: Frames, frame: int) -> Iterator[Piece]:
         points, normals, forces = contacts @ turn
         fields: dict[str, NDArray[Any]] = {"normal": normals, "force": forces}
         yield Piece("contacts", f"{body}.contacts", points + position, np.empty((0, 3), np.intp), fields)
-        stresses = surface_map(frames, body, [contacts], blur).isel(
+        stresses = surface_map(frames, body, {frame: contacts}, blur).isel(
             face=slice(None if frames.is_there(body, frame) else 0)
         )
         corners = stresses["corners"].values.reshape(-1, 3)

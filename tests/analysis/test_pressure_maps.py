@@ -223,3 +223,19 @@ def test_a_cut_tree_pairs_each_world_with_its_own_frames(cpu):
     assert "World 2 (ok)" in sandlot.report(tree.isel(world=[2]), cpu.folder / "page.html").read_text()
     with pytest.raises(sandlot.InputError, match="world 0 has no frames; choose from 1, 2"):
         sandlot.pressure_map(cut, "blade", 0)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"bodies.ground.rotation": [0, 0, 30], "bodies.ground.drive": [{"velocity": [2, 0, 0]}]},
+        {"grid.periodic": ["y"], "materials.sand.cohesion": 1e4},
+    ],
+)
+def test_the_pressure_on_a_plane_wraps_at_the_seams(cpu, changes):
+    found = sandlot.pressure_map(cpu.run(changed(ENDLESS, changes)).path, "ground", since=0)
+    weight = 1600 * 9.81 * 0.02
+    assert float((found["pressure"] * found["area"]).sum()) == pytest.approx(weight * 0.06 * 0.02, rel=0.05)
+    inner = abs(found["centre"].values[:, 0] - 0.03) < (0.01 if "grid.periodic" in changes else np.inf)
+    assert found["pressure"].values[inner] == pytest.approx(weight, rel=0.15)

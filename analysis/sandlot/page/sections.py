@@ -179,7 +179,7 @@ def _pressures(tree: xr.DataTree, wheels: list[str], names: list[str], since: fl
                 partial(plot.arc_pressure, arc_map(frames, body, contacts, None, blur)),
                 f"Along the arc of {where}",
             )
-        stresses = surface_map(frames, body, list(contacts.values()), blur)
+        stresses = surface_map(frames, body, contacts, blur)
         yield chart(partial(plot.pressure_map, stresses), f"On {where}")
 
 
