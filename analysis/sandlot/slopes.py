@@ -1,5 +1,6 @@
 """Sliding on a slope, against Coulomb's block."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from sandlot.errors import InputError
 from sandlot.poses import Poses, centre_of_mass, length
 from sandlot.quantities import labelled, slide
 from sandlot.results import Results, array, field, member, members, opened, source
-from sandlot.sweeps import curves, passed
+from sandlot.sweeps import curves, parameter_table, passed
 
 TILTS = r"slope|gravity.*|vars\..*|.*\.(rotation|position).*"  # what may change with the incline
 
@@ -73,11 +74,17 @@ def onset_angle(slides: xr.Dataset, threshold: float = 1e-4) -> pd.DataFrame:
     those. `coulomb` is the arctangent of the friction. What the sweep does not show is NaN.
     """
     final = passed(slides.isel(time=-1).set_coords("incline")).compute()
+    settings = parameter_table(final)
+    for name in settings.select_dtypes("number"):
+        sizes = settings[["incline"]].assign(size=settings[name].abs().round(9))
+        follows = sizes["size"].nunique() > 1 and len(sizes.drop_duplicates()) == sizes["incline"].nunique()
+        if follows and name != "incline" and re.fullmatch(TILTS, str(name)):
+            final = final.drop_vars(name)  # so that tilts of both signs make one curve
     rows = []
     others: dict[str, Any] = {}
     for others, places in curves(final, "incline", TILTS):
         inclines, firsts = np.unique(final["incline"].values[places], return_index=True)
-        moved = final["slide"].values[places][firsts]
+        moved = np.maximum.reduceat(final["slide"].values[places], firsts)
         first = int(np.argmax(np.append(moved > threshold, True)))
         holds, goes = np.pad(inclines, 1, constant_values=np.nan)[first : first + 2]
         onset = (holds + goes) / 2

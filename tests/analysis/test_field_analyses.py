@@ -202,3 +202,11 @@ def test_a_plate_sinks_from_the_surface_of_the_bed_named(cpu):
 def test_an_exponent_out_of_bounds_is_no_fit(n):
     with pytest.warns(UserWarning, match="follows no p = k z"):
         assert sandlot.bekker(plate_curves([0.02], n, 1e3, 1e6)).to_array().isnull().all()
+
+
+def test_slopes_of_both_signs_have_one_onset(cpu):
+    box = {"shape": "box", "size": [0.1, 0.1, 0.02], "position": [0, 0, 0.01], "mass": 1, "friction": 0.3}
+    sweep = {"product": {"slope": [-25, -20, -15, 10, 15, 20, 25]}}
+    job = {"duration": 0.2, "bodies": {"ground": {"shape": "plane"}, "box": box}, "sweep": sweep}
+    onsets = sandlot.onset_angle(sandlot.sliding(cpu.run(job).path, "box", "ground"))
+    assert onsets.to_numpy() == pytest.approx(np.array([[15, 20, 16.7, 16.7]]), abs=0.1)
