@@ -12,7 +12,7 @@ import xarray as xr
 
 from sandlot.errors import InputError
 from sandlot.ownership import RESULT, Kind, exported_table
-from sandlot.results import FilePath, array, members
+from sandlot.results import FilePath, Results, array, as_tree, members
 
 FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -69,14 +69,19 @@ def heading(table: pd.DataFrame, column: object) -> str:
     return str(column) if units == "1" else f"{column} ({units})"
 
 
-def export_csv(table: pd.DataFrame, path: FilePath, results: xr.DataTree | None = None) -> Path:
+def export_csv(table: pd.DataFrame, path: FilePath, results: Results | None = None) -> Path:
     """Writes a table with units in its header. Text that looks like a formula gets an apostrophe first.
 
     An earlier export is replaced, unless it is an input of the `results`.
     """
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(
+            f"export_csv takes a table, such as summary(results), and not a {type(table).__name__}"
+        )
+    tree = None if results is None else as_tree(results)
     flat = table.reset_index(drop=table.index.name is None)
     flat = flat.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(_inert))
     headings = [_inert(heading(table, name)) for name in flat]
-    with replacing(path, exported_table(headings), results) as draft:
+    with replacing(path, exported_table(headings), tree) as draft:
         flat.to_csv(draft, header=headings, index=False, lineterminator="\r\n")
     return Path(path)

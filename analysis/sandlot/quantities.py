@@ -8,7 +8,18 @@ import pandas as pd
 import xarray as xr
 
 from sandlot.errors import InputError, unknown
-from sandlot.results import Results, array, children, field, in_blocks, member, members, opened, source
+from sandlot.results import (
+    Results,
+    array,
+    as_tree,
+    children,
+    field,
+    in_blocks,
+    member,
+    members,
+    opened,
+    source,
+)
 from sandlot.sweeps import parameters
 
 PerWorld = float | xr.DataArray
@@ -21,6 +32,18 @@ def positive(name: str, value: Value) -> Value:
     return value
 
 
+def per_world(name: str, value: PerWorld, like: xr.DataArray | xr.Dataset | xr.DataTree) -> PerWorld:
+    """`positive`. A plain array is put along `world`, where NumPy would take it along the last axis."""
+    if not isinstance(value, xr.DataArray) and np.ndim(value):
+        worlds = np.atleast_1d(like.coords["world"])
+        if np.shape(value) not in ((1,), worlds.shape):
+            raise InputError(
+                f"{name} must be a number, or one for each of the {len(worlds)} worlds; not {np.shape(value)}"
+            )
+        value = xr.DataArray(np.broadcast_to(value, worlds.shape), {"world": worlds}, "world")
+    return positive(name, value)
+
+
 def labelled(data: xr.DataArray, name: str, units: str) -> xr.DataArray:
     labelled = data.rename(name)
     labelled.attrs = {"long_name": name.replace("_", " "), "units": units}
@@ -29,12 +52,12 @@ def labelled(data: xr.DataArray, name: str, units: str) -> xr.DataArray:
 
 def sinkage(results: Results, body: str) -> xr.DataArray:
     """(world, time) How far the body's lowest point lies below its bed's surface at t = 0."""
-    return labelled(field(member(opened(results), "body", body, "bodies"), "sinkage"), "sinkage", "m")
+    return labelled(field(member(as_tree(results), "body", body, "bodies"), "sinkage"), "sinkage", "m")
 
 
 def slide(results: Results, name: str) -> xr.DataArray:
     """(world, time) How far a body, a fill or a cloth has moved along its support."""
-    node = member(opened(results), "body, fill or cloth", name, "bodies", "fills", "cloths")
+    node = member(as_tree(results), "body, fill or cloth", name, "bodies", "fills", "cloths")
     return labelled(field(node, "slide"), "slide", "m")
 
 
@@ -55,12 +78,12 @@ def _summed(tree: xr.DataTree, name: str, body: str, other: str | None, worlds: 
 
 def force(results: Results, body: str, other: str | None = None) -> xr.DataArray:
     """(world, time, xyz) The force on the body from `other`; by default, from all that touches it."""
-    return _summed(opened(results), "force", body, other, slice(None))
+    return _summed(as_tree(results), "force", body, other, slice(None))
 
 
 def torque(results: Results, body: str, other: str | None = None) -> xr.DataArray:
     """(world, time, xyz) Like `force`, about the body's position."""
-    return _summed(opened(results), "torque", body, other, slice(None))
+    return _summed(as_tree(results), "torque", body, other, slice(None))
 
 
 def touching(tree: xr.DataTree, body: str, other: str | None) -> xr.DataArray:

@@ -185,8 +185,15 @@ def open(path: FilePath) -> xr.DataTree:
     return xr.DataTree.from_dict(nodes)
 
 
-def opened(results: Results) -> xr.DataTree:
+def as_tree(results: Results) -> xr.DataTree:
     return results if isinstance(results, xr.DataTree) else open(results)
+
+
+def opened(results: Results) -> xr.DataTree:
+    """`as_tree`, for what needs the axis `world`."""
+    if "world" not in (tree := as_tree(results)).sizes:
+        raise InputError("this needs a tree with the axis 'world'; keep it, as .sel(world=[1]) does")
+    return tree
 
 
 def source(tree: xr.DataTree) -> str:

@@ -12,7 +12,7 @@ from sandlot.beds import first_grain, first_outline, level_surface
 from sandlot.errors import InputError
 from sandlot.hubs import Point
 from sandlot.poses import Floats, midway
-from sandlot.quantities import PerWorld, force, labelled, positive, sinkage, touching
+from sandlot.quantities import PerWorld, force, labelled, per_world, positive, sinkage, touching
 from sandlot.results import Results, members, opened, source
 from sandlot.sweeps import passed
 from sandlot.wheels import TOLERANCE, wheel_means
@@ -78,7 +78,7 @@ def pressure_sinkage(results: Results, body: str, area: PerWorld, bed: str | Non
     late = in_bed & ~np.logical_or.accumulate(touches[:, ::-1], axis=1)[:, ::-1]
     curve = [
         labelled(push.copy(data=depth), "sinkage", "m"),
-        labelled(push.where(~(early | late)) / positive("area", area), "pressure", "Pa"),
+        labelled(push.where(~(early | late)) / per_world("area", area, tree), "pressure", "Pa"),
         labelled(push.copy(data=in_bed & sinks & ~(early | late) & (push.values != 0)), "loading", "1"),
     ]
     return xr.Dataset({each.name: each for each in curve})
@@ -144,7 +144,7 @@ def bekker_moduli(curve: xr.Dataset, width: xr.DataArray) -> BekkerModuli:
 
     b is a round plate's radius, or an oblong one's shorter side.
     """
-    curve = passed(curve.assign(width=positive("width", width)))
+    curve = passed(curve.assign(width=per_world("width", width, curve)))
     loading = _loading(curve)
     widths = curve["width"].broadcast_like(curve["sinkage"]).values[loading]
     if len(np.unique(widths)) < 2:
@@ -178,4 +178,5 @@ def wheel(
     95% error, is within `tolerance` of X. If not, `verdict` says why.
     """
     positive("tolerance", tolerance)
-    return wheel_means(opened(results), body, positive("radius", radius), since, tolerance, on=on, hub=hub)
+    tree = opened(results)
+    return wheel_means(tree, body, per_world("radius", radius, tree), since, tolerance, on=on, hub=hub)

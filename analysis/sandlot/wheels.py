@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from sandlot.drift import BATCHES, Trend, trend
 from sandlot.hubs import Point, hub_of
-from sandlot.quantities import PerWorld, after, force, labelled, positive, torque
+from sandlot.quantities import PerWorld, after, force, labelled, per_world, torque
 from sandlot.results import Results, array, field, member, opened, source
 from sandlot.travel import Travel, travel
 
@@ -40,7 +40,7 @@ def wheel_histories(
 ) -> xr.Dataset:
     """(world, time) The samples that `wheel` averages."""
     tree = opened(results)
-    histories, _, doubts = wheel_samples(tree, body, positive("radius", radius), since, on=on, hub=hub)
+    histories, _, doubts = wheel_samples(tree, body, per_world("radius", radius, tree), since, on=on, hub=hub)
     warn_of(tree, body, doubts)
     return histories
 

@@ -210,3 +210,24 @@ def test_slopes_of_both_signs_have_one_onset(cpu):
     job = {"duration": 0.2, "bodies": {"ground": {"shape": "plane"}, "box": box}, "sweep": sweep}
     onsets = sandlot.onset_angle(sandlot.sliding(cpu.run(job).path, "box", "ground"))
     assert onsets.to_numpy() == pytest.approx(np.array([[15, 20, 16.7, 16.7]]), abs=0.1)
+
+
+def test_a_plain_array_has_a_value_for_each_world(cpu):
+    path = cpu.run(changed(pressed_block(), sample_period=0.02, sweep={"copies": 2})).path
+    pressure = sandlot.pressure_sinkage(path, "blade", np.array([1.0, 2.0]))["pressure"].values
+    assert pressure.shape == (2, 2) and pressure[0] == pytest.approx(2 * pressure[1])
+    with pytest.raises(sandlot.InputError, match="one for each of the 2 worlds"):
+        sandlot.pressure_sinkage(path, "blade", np.ones(3))
+
+
+def test_an_argument_of_the_wrong_kind_is_named(swept, tmp_path):
+    tree, table = sandlot.open(swept.path), tmp_path / "table.csv"
+    with pytest.raises(sandlot.InputError, match="takes a table, such as summary"):
+        sandlot.export_csv(swept.path, table)
+    for _ in range(2):  # only a file that exists is compared with the inputs
+        assert sandlot.export_csv(sandlot.summary(tree), table, swept.path) == table
+    with pytest.raises(sandlot.InputError, match=r"sel\(world=\[1\]\)"):
+        sandlot.outputs(tree.sel(world=1))
+    assert sandlot.force(tree.sel(world=1), "blade").dims == ("time", "xyz")
+    with pytest.raises(sandlot.InputError, match="choose a component"):
+        sandlot.plot.history(sandlot.slide(tree, "bed"), x=sandlot.force(tree, "blade"))

@@ -9,7 +9,7 @@ import matplotlib as mpl
 from sandlot.files import replacing
 from sandlot.ownership import REPORT
 from sandlot.page.sections import content
-from sandlot.quantities import PerWorld, positive
+from sandlot.quantities import PerWorld, per_world
 from sandlot.results import FilePath, Results, opened
 
 
@@ -19,7 +19,7 @@ def report(results: Results, path: FilePath, since: float = 0, radius: PerWorld 
     `radius` is that of the wheels, for their slip; by default, their outer radius, if the file tells it.
     """
     tree = opened(results)
-    radius = None if radius is None else positive("radius", radius)
+    radius = None if radius is None else per_world("radius", radius, tree)
     loader = jinja2.PackageLoader("sandlot", "page")
     pages = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined)
     # The browser sets a chart's text, so it has the letters that Matplotlib's font lacks.

@@ -42,6 +42,11 @@ def history(
     if "time" not in data.dims or set(data.dims) - {"world", "time", "xyz"} or (by and "xyz" in data.dims):
         raise InputError(f"a history has the axes world and time, and xyz only without 'by'; not {data.dims}")
     across = data["time"] if x is None else x
+    if set(across.dims) - {"world"} != {"time"}:
+        raise InputError(
+            f"x has the axes world and time, not {across.dims}; choose a component with .sel(xyz=...)"
+        )
+    data, across = xr.align(data, across)  # a mean over each interval has no first sample
     data = passed(data) if "world" in data.dims else data.expand_dims("world")
     if not data.sizes["world"]:
         raise InputError("no world is ok; choose one with .sel(world=N) to see its history all the same")
