@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import xarray as xr
+from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from sandlot.errors import InputError
@@ -13,8 +14,12 @@ from sandlot.poses import Poses, centre_of_mass, length
 from sandlot.quantities import labelled, slide
 from sandlot.results import Results, array, field, member, members, opened, source
 from sandlot.sweeps import curves, parameter_table, passed
+from sandlot.wheels import warn_of
 
 TILTS = r"slope|gravity.*|vars\..*|.*\.(rotation|position).*"  # what may change with the incline
+THRESHOLD = 1e-4  # m, of a slide
+LEAST_RAMP = 0.05  # the fall over the slide, and how far a straight path may stray, over its fall
+RAMP = "it moves along its support's own z, so the incline is not that of its path; tilt the body, not a part"
 
 
 def block_value(slope: Any, friction: Any, time: Any, gravity: Any = 9.81) -> Any:
@@ -23,13 +28,19 @@ def block_value(slope: Any, friction: Any, time: Any, gravity: Any = 9.81) -> An
     return gravity * np.maximum(abs(np.sin(angle)) - friction * np.cos(angle), 0) * time**2 / 2
 
 
-def _slide_on(tree: xr.DataTree, name: str, support: xr.DataTree) -> xr.DataArray:
-    """`slide`, as if the job had named that support."""
+def _slide_on(tree: xr.DataTree, name: str, support: xr.DataTree) -> tuple[xr.DataArray, NDArray[np.bool_]]:
+    """`slide`, as if the job had named that support; and (world) whether it goes on a ramp out of its plane.
+
+    On a ramp it falls in step with its slide, as it does not where it drops or settles.
+    """
     stored, node = slide(tree, name), members(tree, "bodies", "fills", "cloths")[name]
     is_body = "centroid" not in node.data_vars
     centres = Poses.of(node).path(centre_of_mass(node)) if is_body else field(node, "centroid").values
-    path = Poses.of(support).seen(centres)[..., :2]
-    return stored.copy(data=length(path - path[:, :1]))
+    path = Poses.of(support).seen(centres)
+    moved, fall = length((path - path[:, :1])[..., :2]), (path - path[:, :1])[..., 2]
+    far, low = moved[:, -1], fall[:, -1]
+    is_straight = abs(fall * far[:, None] - moved * low[:, None]).max(axis=1) < LEAST_RAMP * abs(far * low)
+    return stored.copy(data=moved), is_straight & (far > THRESHOLD) & (abs(low) > LEAST_RAMP * far)
 
 
 def sliding(results: Results, name: str, on: str) -> xr.Dataset:
@@ -41,7 +52,8 @@ def sliding(results: Results, name: str, on: str) -> xr.Dataset:
     """
     tree = opened(results)
     support = member(tree, "body", on, "bodies")
-    moved = _slide_on(tree, name, support)
+    moved, is_ramp = _slide_on(tree, name, support)
+    warn_of(tree, name, np.where(is_ramp, RAMP, ""))
     if "gravity" not in tree.children["worlds"].data_vars:
         raise InputError(
             f"{source(tree)}: it holds no /worlds/gravity; give the slope to block_value() instead"
@@ -66,7 +78,7 @@ def sliding(results: Results, name: str, on: str) -> xr.Dataset:
     return xr.Dataset({each.name: each for each in found})
 
 
-def onset_angle(slides: xr.Dataset, threshold: float = 1e-4) -> pd.DataFrame:
+def onset_angle(slides: xr.Dataset, threshold: float = THRESHOLD) -> pd.DataFrame:
     """The incline at which sliding starts, from `sliding`; a row for each setting of the other parameters.
 
     A world slides if it ends over `threshold` metres from its start. The onset lies between the incline that

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from sandlot.drift import BATCHES, Trend, trend
 from sandlot.hubs import Point, hub_of
+from sandlot.poses import length
 from sandlot.quantities import PerWorld, after, force, labelled, per_world, torque
 from sandlot.results import Results, array, field, member, opened, source
-from sandlot.travel import Travel, travel
+from sandlot.travel import STEEPEST, Travel, travel
 
 TOLERANCE = 0.1
 LEAST_TURN = 1.0  # radians. Less, and the wheel is still on the soil that it began on.
@@ -18,6 +19,7 @@ SMALL = 0.2  # of a slip of 1, the load, its moment at the rim, and the radius: 
 MOST_SWEEP = 0.2  # of the radius. A torque is moved to the axle with a sample's mean force.
 LOST = "the file does not show where its axle is; give a point on it as hub="
 HILLY = "it climbs or falls by over its radius; make a hill with slope, or start later with since"
+SIDEWAYS = "gravity is over 60 degrees from -z, which is taken for down; build the scene with z up"
 COARSE = "its position goes too far round its axle between samples for a torque; shorten sample_period"
 
 
@@ -27,6 +29,13 @@ def warn_of(tree: xr.DataTree, body: str, doubts: NDArray[np.str_]) -> None:
         first, *rest = array(tree, "world").values[doubts == doubt]
         where = f"world {first}" + f" and {len(rest)} more" * bool(rest)
         warnings.warn(f"{source(tree)}: {body!r}, {where}: {doubt}", stacklevel=3)
+
+
+def _is_sideways(tree: xr.DataTree) -> NDArray[np.bool_]:
+    if "gravity" not in tree.children["worlds"].data_vars:  # not in the oldest files
+        return np.zeros(tree.sizes["world"], bool)
+    gravity = array(tree, "worlds/gravity").values
+    return np.asarray(-gravity[:, 2] < STEEPEST * length(gravity))
 
 
 def wheel_histories(
@@ -74,7 +83,12 @@ def wheel_samples(
         is_level = went.up[..., 2] == 1  # the file's sinkage is from one height
         columns["sinkage"] = np.where(is_level, after(field(node, "sinkage"), since).values, np.nan), "m"
     found = {name: labelled(load.copy(data=data), name, units) for name, (data, units) in columns.items()}
-    faults = {LOST: went.is_lost, COARSE: went.sweep > MOST_SWEEP * radii, HILLY: abs(went.climb) > radii}
+    faults = {
+        SIDEWAYS: _is_sideways(tree),
+        LOST: went.is_lost,
+        COARSE: went.sweep > MOST_SWEEP * radii,
+        HILLY: abs(went.climb) > radii,
+    }
     doubts = np.select(list(faults.values()), list(faults), "")
     return xr.Dataset(found), went, doubts
 

@@ -231,3 +231,12 @@ def test_an_argument_of_the_wrong_kind_is_named(swept, tmp_path):
     assert sandlot.force(tree.sel(world=1), "blade").dims == ("time", "xyz")
     with pytest.raises(sandlot.InputError, match="choose a component"):
         sandlot.plot.history(sandlot.slide(tree, "bed"), x=sandlot.force(tree, "blade"))
+
+
+def test_a_ramp_that_is_tilted_inside_its_parts_is_doubted(cpu):
+    tilted = {"shape": "box", "size": [0.1, 0.1, 0.02], "rotation": [0, 30, 0]}
+    ramp = {"shape": "parts", "parts": [tilted | {"size": [1, 1, 0.02]}]}
+    box = tilted | {"position": [0.01, 0, 0.02 * 0.75**0.5], "mass": 1, "friction": 0.3}
+    path = cpu.run({"duration": 0.2, "bodies": {"ramp": ramp, "box": box}}).path
+    with pytest.warns(UserWarning, match="moves along its support's own z"):
+        sandlot.sliding(path, "box", "ramp")

@@ -156,3 +156,11 @@ def test_a_torque_from_afar_needs_close_samples(cpu):
     with pytest.warns(UserWarning, match="shorten sample_period"):
         found = sandlot.wheel(cpu.run(changed(RIG, ANCHORED, sample_period=0.1)).path, "wheel", RADIUS, 0.1)
     assert found["torque"].item() == pytest.approx(FRICTION * LOAD * RADIUS, rel=0.01)
+
+
+def test_a_scene_with_y_up_is_doubted(cpu):
+    wheel = BALL | {"position": [0, RADIUS, 0], "mass": 1, "spin": [0, 0, -180]}
+    bodies = {"ground": {"shape": "plane", "rotation": [-90, 0, 0]}, "wheel": wheel}
+    path = cpu.run(changed(RIG, bodies=bodies, gravity=[0, -GRAVITY, 0])).path
+    with pytest.warns(UserWarning, match="gravity is over 60 degrees from -z"):
+        assert "with z up" in sandlot.wheel(path, "wheel", RADIUS)["verdict"].item()
