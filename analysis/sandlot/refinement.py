@@ -8,7 +8,8 @@ import xarray as xr
 from numpy.typing import NDArray
 from scipy.optimize import brentq
 
-from sandlot.sweeps import curves, is_ok, one_a_world
+from sandlot.labels import plain
+from sandlot.sweeps import curves, is_ok, one_a_world, parameter_table, varied
 
 SAFETY_FACTOR = 1.25
 LEAST_ORDER = 0.5  # below it, the extrapolation reaches further than the runs can vouch for
@@ -72,16 +73,23 @@ def convergence(data: xr.DataArray, along: str = "grid.voxel") -> pd.DataFrame:
 
     `value` is that of the `finest` run, `error` is its error bar, and `gci` is that as a fraction of it. With
     a fourth run, `coarser_order` is near `order` once the runs are fine enough. Read the `verdict` first.
+    A `vars.*` that changes with the voxel counts as refined with it; its column has those runs' values.
     """
     usable = np.isfinite(one_a_world(data).values) & is_ok(data)
+    variables = [name for name in varied(parameter_table(data)) if name.startswith("vars.") and name != along]
     rows = []
     others: dict[str, Any] = {}
     for others, places in curves(data, along, TIED):
         kept = places[usable[places]]
         sizes, firsts = np.unique(data[along].values[kept], return_index=True)
-        rows.append(others | _judge(sizes, data.values[kept][firsts]))
+        tied = {
+            name: ", ".join(map(plain, data[name].values[kept][firsts[:3]]))
+            for name in variables
+            if name not in others
+        }
+        rows.append(others | tied | _judge(sizes, data.values[kept][firsts]))
     numbers = ["runs", "finest", "value", "order", "coarser_order", "extrapolated", "error", "gci"]
-    table = pd.DataFrame(rows, columns=[*others, *numbers, "verdict"])
+    table = pd.DataFrame(rows, columns=[*dict.fromkeys([*others, *variables]), *numbers, "verdict"])
     table["gci"] = (table["error"] / table["value"].abs()).mask(table["error"] == 0, 0)
     table["converges"] = table["verdict"].str.startswith("converges")
     table.attrs["units"] = dict.fromkeys(("value", "extrapolated", "error"), data.attrs.get("units", "1"))

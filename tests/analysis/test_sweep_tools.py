@@ -195,3 +195,9 @@ def test_importance_warns_of_gaps_that_it_cannot_fill():
     for sweep in (sample, product({"a": [0, 1], "b": [0, 1]}, ["ok", "sunk", "sunk", "ok"])):
         with pytest.warns(UserWarning, match="unbalanced: a goes with b"):
             sandlot.importance(sweep["b"])
+
+
+def test_convergence_shows_the_vars_that_change_with_the_voxel():
+    sweep = worlds({"grid.voxel": [4, 2, 1] * 2, "vars.a": [10, 20, 25] * 2, "vars.b": [1, 1, 1, 2, 2, 2]})
+    table = sandlot.convergence(1.0 * sweep["grid.voxel"])
+    assert table[["vars.b", "vars.a"]].to_numpy().tolist() == [[1, "25, 20, 10"], [2, "25, 20, 10"]]
