@@ -91,7 +91,7 @@ def onset_angle(slides: xr.Dataset, threshold: float = THRESHOLD) -> pd.DataFram
         sizes = settings[["incline"]].assign(size=settings[name].abs().round(9))
         follows = sizes["size"].nunique() > 1 and len(sizes.drop_duplicates()) == sizes["incline"].nunique()
         if follows and name != "incline" and re.fullmatch(TILTS, str(name)):
-            final = final.drop_vars(name)  # so that tilts of both signs make one curve
+            final = final.drop_vars([name])  # so that tilts of both signs make one curve
     rows = []
     others: dict[str, Any] = {}
     for others, places in curves(final, "incline", TILTS):

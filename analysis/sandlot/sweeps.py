@@ -189,7 +189,8 @@ def _completed(design: pd.DataFrame, values: pd.Series) -> pd.Series:
         mean = sums[known].mean()
         return np.asarray(mean + terms @ lsqr(terms[known], sums[known] - mean, atol=1e-12, btol=1e-12)[0])
 
-    trial = terms @ np.random.default_rng(0).random(terms.shape[1])  # comes back only where it is determined
+    # Any sum of effects comes back only where it is determined.
+    trial = np.asarray(terms @ np.random.default_rng(0).random(terms.shape[1]))
     return values.fillna(pd.Series(fitted(values.to_numpy()))[abs(fitted(trial) - trial) < 1e-6])
 
 
@@ -220,8 +221,9 @@ def importance(data: xr.DataArray) -> pd.DataFrame:
     for name in varied(table) if values.nunique() > 1 else []:
         levels, numeric = table[name], pd.api.types.is_numeric_dtype(table[name])
         share = _binned(values, levels) if _is_sampled(table, name) else _explained(values, levels)
-        has_trend = numeric and levels.nunique() > 1 and values[levels.notna()].nunique() > 1
-        rows[name] = (share, levels.corr(values, "spearman") if has_trend else np.nan)
+        rounded = ((values - values.min()) / np.ptp(values)).round(8)  # so that filled gaps may tie
+        has_trend = numeric and levels.nunique() > 1 and rounded[levels.notna()].nunique() > 1
+        rows[name] = (share, levels.corr(rounded, "spearman") if has_trend else np.nan)
     ranked = pd.DataFrame(
         list(rows.values()), pd.Index(list(rows), name="parameter"), ["share", "trend"], float
     )

@@ -187,6 +187,7 @@ def test_importance_puts_no_product_in_bins():
 def test_the_gaps_in_a_product_give_an_idle_parameter_no_share(ok):
     sweep = product({"idle": [1, 2, 3], "b": [1, 3, 5]}, np.where(np.isin(range(9), ok), "ok", "pending"))
     assert dict(sandlot.importance(sweep["b"] ** 2)["share"]) == pytest.approx({"b": 1, "idle": 0})
+    assert sandlot.importance(sweep["b"] ** 2)["trend"]["idle"] == pytest.approx(0)
 
 
 def test_importance_warns_of_gaps_that_it_cannot_fill():
