@@ -71,6 +71,8 @@ class Frames:
         if not choices or world not in (None, *choices):
             listed = ", ".join(map(str, choices[:10])) + ", ..." * (len(choices) > 10)
             advice = f"choose from {listed}, or use" if choices else "wait for the run, or use"
+            if not choices and not np.isin(array(tree, "frames/frame_world"), array(tree, "world")).all():
+                advice = "those with frames were cut from this tree; keep one, or use"
             which = "no finished world has" if world is None else f"world {world} has no"
             raise InputError(f"{source(tree)}: {which} frames; {advice} 'sandlot replay'")
         self.world = choices[0] if world is None else world

@@ -239,3 +239,8 @@ def test_the_pressure_on_a_plane_wraps_at_the_seams(cpu, changes):
     assert float((found["pressure"] * found["area"]).sum()) == pytest.approx(weight * 0.06 * 0.02, rel=0.05)
     inner = abs(found["centre"].values[:, 0] - 0.03) < (0.01 if "grid.periodic" in changes else np.inf)
     assert found["pressure"].values[inner] == pytest.approx(weight, rel=0.15)
+
+
+def test_a_tree_cut_to_worlds_without_frames_says_so(swept):
+    with pytest.raises(sandlot.InputError, match="those with frames were cut from this tree"):
+        sandlot.picture(sandlot.open(swept.path).isel(world=[1]), swept.path.with_suffix(".png"))
