@@ -45,6 +45,14 @@ def job_of(sandlot, text=PENDULUM, name="robot.urdf", **keys):
     return {"duration": 0.1, "sample_period": 0.05, "robots": {"bot": {"file": name, **keys}}}
 
 
+def test_a_drive_table_on_the_root_takes_the_links_along_from_its_first_row(cpu):
+    cpu.write("time,x,y,z,qw,qx,qy,qz\n0,0,0,2,.6,0,0,.8\n1,1,0,2,.6,0,0,.8\n", "path.csv")
+    job = job_of(cpu, links={"stand": {"drive": {"table": "path.csv"}}}, joints={"pivot": {"type": "fixed"}})
+    results = cpu.run(job)
+    assert results["bodies/bot_arm/position"][0, -1] == pytest.approx([0.1, 0, 3], abs=1e-6)
+    assert results["bodies/bot_arm/orientation"][0, -1] == pytest.approx([0.6, 0, 0, 0.8], abs=1e-6)
+
+
 def test_a_robot_is_the_bodies_that_a_job_would_write(sandlot):
     text = PENDULUM.replace('rpy="0 0 0"', 'rpy="0 0 0.5"').replace(
         "<limit", '<dynamics damping="0.1" friction="0.2"/><limit'

@@ -57,6 +57,14 @@ static Status find_start(const Scene *scene, int body, int depth, double *start,
   return OK;
 }
 
+/* Whether the body is a robot's link whose parent follows a drive table, which overrides the robot's pose. */
+static bool rides_on_table(const Scene *scene, int body) {
+  const BodySpec *bodies = scene->spec->bodies.items;
+  const int parent = scene->bodies[body].parent;
+  return parent >= 0 && bodies[body].robot && bodies[body].robot == bodies[parent].robot &&
+         bodies[parent].drive.poses.count;
+}
+
 /* Finds the joint's geometry in its parent's frame, from the poses that the job gives. */
 static Status measure_joint(Scene *scene, int body, Error *error) {
   const BodySpec *spec = &scene->spec->bodies.items[body];
@@ -68,7 +76,10 @@ static Status measure_joint(Scene *scene, int body, Error *error) {
   if (start < joint->limits[0] - 1e-9 || start > joint->limits[1] + 1e-9)
     return FAIL_IN(error, &joint->entry, "limits", "a joint starts at %g, which must lie between them",
                    start);
-  const Pose base = setup->parent < 0 ? identity_pose() : scene->bodies[setup->parent].pose;
+  const Pose base = setup->parent < 0 ? identity_pose()
+                    : rides_on_table(scene, body)
+                        ? shape_pose(scene, &scene->spec->bodies.items[setup->parent].shape)
+                        : scene->bodies[setup->parent].pose;
   setup->start = start * per_position(scene, joint);
   setup->rest = relative_pose(base, setup->pose);
   setup->axis =
@@ -94,7 +105,7 @@ static void move_to_starts(Scene *scene, int parent, bool has_moved) {
     BodySetup *setup = &scene->bodies[b];
     if (setup->parent != parent)
       continue;
-    const bool moves = has_moved || setup->start != 0;
+    const bool moves = has_moved || setup->start != 0 || rides_on_table(scene, b);
     if (moves) {
       const Joint joint = joint_geometry(scene, b);
       setup->pose = world_pose(parent < 0 ? identity_pose() : scene->bodies[parent].pose,
