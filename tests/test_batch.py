@@ -104,7 +104,8 @@ def test_commanding_what_the_job_has_changes_no_bit(sandlot):
 )
 def test_a_command_is_a_signal_that_jumps_a_step_after_its_sample(sandlot, path, before, size):
     values = [before, *np.random.default_rng(1).uniform(-size, size, 6).tolist()]
-    knots = [[k * PERIOD + STEP, values[k + side]] for k in range(6) for side in (0, 1)]
+    lag = 0 if "force" in path or "torque" in path else STEP  # a step takes those from the time before it
+    knots = [[k * PERIOD + lag, values[k + side]] for k in range(6) for side in (0, 1)]
     job = changed(MACHINE, {"bodies.ball.force": [0, 0, 0], "bodies.ball.torque": [0, 0, 0]})
     expected = sandlot.run(changed(job, {f"bodies.{path}": knots}))["worlds/digest"].tolist()
     with opened(sandlot, MACHINE) as batch:

@@ -144,3 +144,20 @@ def test_a_drive_whose_speed_jumps_does_the_work_that_its_link_gains(sandlot):
     job = alone(0.08, 0.04, base=base, load=load | {"joint": {"type": "fixed", "parent": "base"}})
     results = sandlot.run(changed(job, gravity=0))
     assert results["bodies/base/work"][0] == pytest.approx([0, 1, 0], abs=1e-6)
+
+
+@pytest.mark.parametrize("start", [0.05, 0.05007, 0.05017])
+def test_a_pulse_that_is_shorter_than_a_step_keeps_its_impulse(sandlot, start):
+    pulse = [[start, 0], [start, 1000], [start + 5e-5, 1000], [start + 5e-5, 0]]
+    ball = {"shape": "sphere", "radius": 0.05, "mass": 1}
+    slide = {"type": "slide", "axis": [1, 0, 0]}
+    bodies = {
+        "free": ball | {"force": [pulse, 0, 0]},
+        "pushed": ball | {"position": [0, 1, 0], "joint": slide | {"force": pulse}},
+        "driven": ball
+        | {"position": [0, 2, 0], "joint": slide | {"motor": {"speed": [[t, v / 1000] for t, v in pulse]}}},
+    }
+    results = sandlot.run({"duration": 0.1, "sample_period": 0.05, "gravity": 0, "bodies": bodies})
+    speeds = [results[f"bodies/{name}/velocity"][0, -1, 0] for name in ("free", "pushed")]
+    assert speeds == pytest.approx([0.05, 0.05], rel=1e-6)
+    assert results["bodies/driven/position"][0, -1, 0] == pytest.approx(5e-5, rel=1e-3)

@@ -73,7 +73,10 @@ def test_a_pour_and_its_contact_points_go_on_through_the_changes(sandlot):
     results.assert_clean()
     assert results["fills/spout/mass"][0] == pytest.approx(0.02 * results["time"], abs=3e-5)
     forces = np.nansum(results["frames/fills/bed/contact_force"][0, ..., 2], axis=(1, 2))
-    assert forces == pytest.approx(-1e-3 * GRAVITY, rel=0.1)
+    errors = np.sort(abs(forces / (-1e-3 * GRAVITY) - 1))
+    assert (
+        errors[-2] < 0.01 and errors[-1] < 0.25
+    )  # one frame comes just after a change, which jolts the contacts
 
 
 # A lid presses a sample, and lets go again.

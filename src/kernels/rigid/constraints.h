@@ -106,7 +106,7 @@ INLINE void aim_servo(Rigid rigid, int step, const Joint *joint, double position
 /* Whether the joint's motor runs into a limit in this step. It then stalls at its `max_force`; or, if it has
  * none, stops there with the force that holds the joint. */
 INLINE bool motor_stalls(Rigid rigid, int step, const Joint *joint, double position) {
-  const double speed = signal_at(rigid, joint->command, step + 0.5);
+  const double speed = signal_mean(rigid, joint->command, step + 1);
   return rigid.model->constraints[joint->actuator].kind == MOTOR && joint->max_force < INFINITY &&
          (speed > 0 ? position + speed > joint->limits[1] : speed < 0 && position + speed < joint->limits[0]);
 }
@@ -127,7 +127,7 @@ INLINE void aim_joint(Rigid rigid, int step, JointConstraint constraint, JointTe
   if (constraint.kind == SERVO) {
     aim_servo(rigid, step, joint, position, term);
   } else if (constraint.kind == MOTOR) {
-    const double speed = signal_at(rigid, joint->command, step + 0.5);
+    const double speed = signal_mean(rigid, joint->command, step + 1);
     term->target = clamp(speed, joint->limits[0] - position, joint->limits[1] - position);
     if (motor_stalls(rigid, step, joint, position))
       term->lower = term->upper = speed > 0 ? most : -most;

@@ -28,6 +28,26 @@ INLINE double signal_at(Rigid rigid, Signal signal, double time) {
   return knot->value + (knot[1].value - knot->value) * ((time - knot->time) / (knot[1].time - knot->time));
 }
 
+/* The mean over the step that ends at `end`, so that a pulse keeps its impulse and a fast signal does not
+ * alias. A knot within a rounding error of either end counts as on it. */
+INLINE double signal_mean(Rigid rigid, Signal signal, double end) {
+  const double slack = 1e-6;
+  double from = end - 1;
+  double sum = 0;
+  if (signal.count > 1) {
+    const Knot *knots = &rigid.model->knots[signal.first];
+    ROLLED
+    for (int k = record_at(knots, sizeof(Knot), signal.count, from);
+         k < signal.count && knots[k].time < end - slack; k++) {
+      if (knots[k].time <= from + slack)
+        continue;
+      sum += (knots[k].time - from) * signal_at(rigid, signal, (from + knots[k].time) / 2);
+      from = knots[k].time;
+    }
+  }
+  return sum + (end - from) * signal_at(rigid, signal, (from + end) / 2);
+}
+
 INLINE Pose pose_after(const Waypoint *from, double elapsed) {
   return pose_of(offset_point(from->pose.position, scale(from->velocity, elapsed)),
                  quat_product(quat_exp(scale(from->spin, elapsed)), from->pose.orientation));

@@ -135,8 +135,8 @@ STAGE void find_bias_forces(Group group, Rigid rigid, const Link *root, int step
 }
 
 INLINE Vec3 signals_at(Rigid rigid, const Signal *signals, int step) {
-  return vec3(signal_at(rigid, signals[0], step), signal_at(rigid, signals[1], step),
-              signal_at(rigid, signals[2], step));
+  return vec3(signal_mean(rigid, signals[0], step), signal_mean(rigid, signals[1], step),
+              signal_mean(rigid, signals[2], step));
 }
 
 /* Gravity, the job's force and torque, and the load of grains and cloth in this step. */
@@ -167,7 +167,7 @@ INLINE double applied_change(Rigid rigid, const Link *root, int step, int k) {
   double change = 0;
   for (int l = root->root; l < root->end; l++) {
     const Link *link = &rigid.coupling.model->links[l];
-    const double effort = signal_at(rigid, rigid.model->joints[l].effort, step);
+    const double effort = signal_mean(rigid, rigid.model->joints[l].effort, step);
     const LinkState *state = &rigid.state->link_states[l];
     Wrench load = wrench_add_scaled(state->load, state->late_bias, -1);
     if (rigid.scratch->link_notes[root->root].defers_cloth)

@@ -48,7 +48,7 @@ INLINE void tally_actuator(Rigid rigid, int step, int l) {
   if (link->own_count != 1 || step == 0)
     return;
   const int dof = link->first_dof + link->own_dof;
-  double impulse = signal_at(rigid, joint->effort, step);
+  double impulse = signal_mean(rigid, joint->effort, step);
   if (joint->actuator >= 0) {
     impulse += rigid.state->joint_impulses[joint->actuator];
     rigid.state->link_states[l].is_stalled =
