@@ -13,7 +13,18 @@ from sandlot.errors import InputError
 from sandlot.frames import Frames, grain_radius
 from sandlot.hubs import Point, hub_of
 from sandlot.quantities import positive
-from sandlot.results import Results, array, children, field, flag_names, member, members, opened, source
+from sandlot.results import (
+    Results,
+    array,
+    children,
+    field,
+    flag_names,
+    member,
+    members,
+    opened,
+    source,
+    world_vectors,
+)
 from sandlot.shapes import area_vectors, patch
 from sandlot.spreading import refined, spread
 from sandlot.travel import travel
@@ -163,9 +174,7 @@ def _dataset(variables: dict[str, tuple[str, Floats, str]], **coordinates: objec
 
 def _periods(frames: Frames, body: str, chosen: list[int]) -> Floats | None:
     """The grid's, if the body is one plane on which the seams keep their directions in those frames."""
-    if "period" not in frames.tree.children["worlds"].data_vars:  # not in older files
-        return None
-    periods = array(frames.tree, "worlds/period").sel(world=frames.world).values
+    periods = world_vectors(frames.tree, "period").sel(world=frames.world).values
     if not (periods.any() and frames.is_plane(body) and len(frames.surface(body).triangles) == 2):
         return None
     axes = [frames.pose(body, frame)[0].as_matrix()[periods > 0] for frame in chosen]

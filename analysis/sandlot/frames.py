@@ -32,11 +32,15 @@ def positions(tree: xr.DataTree, group: str, world: int, frame: int) -> NDArray[
     return np.asarray(stored.values + array(tree, "worlds/origin").sel(world=world).values, float)
 
 
+def grain_radii(fill: xr.DataTree, worlds: list[int] | slice) -> NDArray[np.float64]:
+    """(world) Half the spacing of the lattice that the grains start on; 0 if none ever enters."""
+    volumes, counts = (field(fill, name).sel(world=worlds).values for name in ("volume", "count"))
+    first = np.arange(len(counts)), np.argmax(counts > 0, axis=1)
+    return np.where(counts[first] > 0, np.cbrt(volumes[first] / np.fmax(counts[first], 1)) / 2, 0)
+
+
 def grain_radius(fill: xr.DataTree, world: int) -> float:
-    """Half the spacing of the lattice that the grains start on; 0 if none ever enters."""
-    volumes, counts = (field(fill, name).sel(world=world).values for name in ("volume", "count"))
-    first = np.argmax(counts > 0)
-    return float(np.cbrt(volumes[first] / counts[first]) / 2) if counts[first] > 0 else 0.0
+    return float(grain_radii(fill, [world])[0])
 
 
 def _around(points: list[NDArray[np.float64]]) -> NDArray[np.float64]:

@@ -12,9 +12,9 @@ from scipy.spatial.transform import Rotation
 
 from sandlot.errors import InputError, unknown
 from sandlot.flanks import NoAngle, columns, flank
-from sandlot.frames import framed_worlds, grain_radius, positions
+from sandlot.frames import framed_worlds, grain_radii, grain_radius, positions
 from sandlot.quantities import labelled
-from sandlot.results import Results, array, field, member, members, opened, source
+from sandlot.results import Results, array, field, member, members, opened, source, world_vectors
 
 DIRECTIONS = {"x": (0, 1), "-x": (0, -1), "y": (1, 1), "-y": (1, -1)}
 MOST_SPEED = 0.05  # of a flank at rest, over the square root of gravity times the heap's height
@@ -28,13 +28,14 @@ def _direction(along: str) -> tuple[int, int]:
 
 def _clear_of_seam(tree: xr.DataTree, node: xr.DataTree, axis: int) -> NDArray[np.bool_]:
     """(world, time) Whether the fill's bounds along the axis cannot have wrapped yet."""
+    period = world_vectors(tree, "period").values[:, axis, None]
+    if not (period > 0).any():
+        return np.ones(field(node, "count").shape, bool)
+    start = array(tree, "worlds/origin").values[:, axis, None]
     lower, upper = (field(node, name).values[..., axis] for name in ("lower", "upper"))
-    if "period" not in tree.children["worlds"].data_vars:  # not in older files
-        return np.ones_like(lower, bool)
-    start, period = (array(tree, f"worlds/{name}").values[:, axis, None] for name in ("origin", "period"))
     rooms = np.array([lower - start, start + period - upper])
     strides = np.nan_to_num(-np.diff(rooms, prepend=rooms[..., :1]))
-    spacing = np.array([[2 * grain_radius(node, world)] for world in array(tree, "world").values])
+    spacing = 2 * grain_radii(node, slice(None))[:, None]
     is_near = (period > 0) & (rooms < np.maximum(strides, spacing)).any(axis=0)
     return np.asarray(~np.logical_or.accumulate(is_near, axis=1))
 
@@ -91,12 +92,9 @@ def _last_frames(tree: xr.DataTree, fill: str, whole: bool) -> Iterator[tuple[in
         points = positions(tree, f"fills/{fill}", world, -1)
         if np.isfinite(points).any():
             found = True
-            if whole and "period" in tree.children["worlds"].data_vars:  # not in older files
-                points = _made_whole(
-                    points,
-                    array(tree, "worlds/period").sel(world=world).values,
-                    4 * grain_radius(node, world),
-                )
+            if whole:
+                periods = world_vectors(tree, "period").sel(world=world).values
+                points = _made_whole(points, periods, 4 * grain_radius(node, world))
             yield world, points
     if not found:
         raise InputError(f"{source(tree)}: no world with frames has grains of {fill!r} at its end")
@@ -152,8 +150,7 @@ def _repose(
     """The angle, and what is wrong with it."""
     there = np.isfinite(points[:, 0])
     column = 4 * grain_radius(members(tree, "fills")[fill], world)
-    stored = "gravity" in tree.children["worlds"].data_vars  # not in the oldest files
-    gravity = array(tree, "worlds/gravity").sel(world=world).values if stored else np.zeros(3)
+    gravity = world_vectors(tree, "gravity").sel(world=world).values
     upright = Rotation.align_vectors([0, 0, -1], gravity)[0] if gravity.any() else Rotation.identity()
     heading = None
     if along:

@@ -234,6 +234,14 @@ def field(node: xr.DataTree, name: str) -> xr.DataArray:
     return node.dataset[name]
 
 
+def world_vectors(tree: xr.DataTree, name: str) -> xr.DataArray:
+    """(world, xyz) A vector of /worlds, or zeros from a file that is too old to hold it."""
+    if name in tree.children["worlds"].data_vars:
+        return array(tree, f"worlds/{name}")
+    worlds = array(tree, "world").values
+    return xr.DataArray(np.zeros((len(worlds), 3)), {"world": worlds}, ("world", "xyz"))
+
+
 def row_of(tree: xr.DataTree, world: int) -> int:
     """Its place along `world`, which is not its number in a tree that has been cut."""
     return int(np.argmax(array(tree, "world").values == world))

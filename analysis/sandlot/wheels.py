@@ -10,7 +10,7 @@ from sandlot.drift import BATCHES, Trend, trend
 from sandlot.hubs import Point, hub_of
 from sandlot.poses import length
 from sandlot.quantities import PerWorld, after, force, labelled, per_world, torque
-from sandlot.results import Results, array, field, member, opened, source
+from sandlot.results import Results, array, field, member, opened, source, world_vectors
 from sandlot.travel import STEEPEST, Travel, travel
 
 TOLERANCE = 0.1
@@ -32,9 +32,7 @@ def warn_of(tree: xr.DataTree, body: str, doubts: NDArray[np.str_]) -> None:
 
 
 def _is_sideways(tree: xr.DataTree) -> NDArray[np.bool_]:
-    if "gravity" not in tree.children["worlds"].data_vars:  # not in the oldest files
-        return np.zeros(tree.sizes["world"], bool)
-    gravity = array(tree, "worlds/gravity").values
+    gravity = world_vectors(tree, "gravity").values
     return np.asarray(-gravity[:, 2] < STEEPEST * length(gravity))
 
 
