@@ -14,7 +14,7 @@ Status command_check(const Options *options, Error *error);
 Status command_soil_test(const Options *options, Error *error);
 Status command_reference(const Options *options, Error *error);
 
-/* Loads the command's job on every rank, and warns of a --set that has no effect. */
+/* Loads the command's job on every rank, and warns of a --set or a swept PATH that has no effect. */
 Status load_job(const Ranks *ranks, const Options *options, Job *job, Error *error);
 
 /* Runs a job with progress on standard error, and leaves its verdicts and totals in `run`. */

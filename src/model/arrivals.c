@@ -203,7 +203,7 @@ int count_clashes(const Scene *scene) {
                (scene->fills[own[-1].fill].stream.count || scene->fills[own->fill].stream.count) &&
                length(subtract(address_position(&places[0]), address_position(&places[1]))) < ARRIVAL_SPACING;
   }
-  return clashes > FREE_OBSTRUCTIONS + count / ARRIVALS_PER_OBSTRUCTION ? clashes : 0;
+  return are_crowded(clashes, count) ? clashes : 0;
 }
 
 int grains_entered(const Scene *scene, int f, int step) {

@@ -8,17 +8,23 @@
 #include "io/job/number.h"
 #include "model/materials.h"
 
-Status override_tree(Pool *pool, const char *override, Origin origin, bool is_own, const YamlNode **root,
-                     Error *error) {
+/* As override_tree, and gives the PATH. */
+static Status apply_override(Pool *pool, const char *override, Origin origin, bool is_own, Path *path,
+                             const YamlNode **root, Error *error) {
   const char *equals = strchr(override, '=');
   if (!equals)
     return FAIL_AT(error, origin, "expected PATH=VALUE");
-  Path path;
   const YamlNode *value = NULL;
-  TRY(path_parse(pool, pool_print(pool, "%.*s", (int)(equals - override), override), origin, is_own, &path,
+  TRY(path_parse(pool, pool_print(pool, "%.*s", (int)(equals - override), override), origin, is_own, path,
                  error));
   TRY(document_parse(pool, origin, equals + 1, strlen(equals + 1), &value, error));
-  return path_assign(pool, &path, value, root, error);
+  return path_assign(pool, path, value, root, error);
+}
+
+Status override_tree(Pool *pool, const char *override, Origin origin, bool is_own, const YamlNode **root,
+                     Error *error) {
+  Path path;
+  return apply_override(pool, override, origin, is_own, &path, root, error);
 }
 
 /* How many times `part` goes into `whole`, or 0 if not a whole number of times. */
@@ -99,9 +105,11 @@ static Status check_names(const Spec *spec, Error *error) {
 
 static Status interpret(Job *job, Error *error) {
   TRY(document_parse(&job->pool, (Origin){job->path, 1, 1}, job->text, job->size, &job->root, error));
+  job->override_paths = POOL_NEW(&job->pool, Path, job->overrides.count);
   for (int i = 0; i < job->overrides.count; i++) {
     const Origin origin = {pool_print(&job->pool, "--set %s", job->overrides.items[i]), 0, 0};
-    TRY(override_tree(&job->pool, job->overrides.items[i], origin, false, &job->root, error));
+    TRY(apply_override(&job->pool, job->overrides.items[i], origin, false, &job->override_paths[i],
+                       &job->root, error));
   }
   TRY(sweep_parse(&job->pool, job->inputs, job->root, &job->sweep, error));
   Spec *first = NULL;
@@ -130,20 +138,10 @@ Status job_load(Job *job, const char *path, Overrides overrides, Error *error) {
 }
 
 Status job_check_overrides(const Job *job, Error *error) {
-  Pool pool = {0};
-  Status status = OK;
-  for (int i = 0; status == OK && i < job->overrides.count; i++) {
-    const char *override = job->overrides.items[i];
-    const Origin origin = {pool_print(&pool, "--set %s", override), 0, 0};
-    Path path;
-    status = path_parse(&pool, pool_print(&pool, "%.*s", (int)strcspn(override, "="), override), origin,
-                        false, &path, error);
-    if (status == OK && sweep_replaces(&pool, &job->sweep, &path))
-      status = FAIL_AT(error, origin,
-                       "it has no effect, since the sweep sets that in every world; change the sweep");
-  }
-  pool_release(&pool);
-  TRY(status);
+  for (int i = 0; i < job->overrides.count; i++)
+    if (sweep_replaces(&job->sweep, &job->override_paths[i]))
+      return FAIL_AT(error, job->override_paths[i].origin,
+                     "it has no effect, since the sweep sets that in every world; change the sweep");
   for (int p = 0; p < job->sweep.parameters.count; p++) {
     const Path *path = &job->sweep.parameters.items[p].path;
     if (sweep_overwrites(&job->sweep, p))

@@ -17,6 +17,7 @@ typedef struct {
   const char *text;
   size_t size;
   Overrides overrides;
+  Path *override_paths; /* (overrides.count) */
   Inputs *inputs;
   const YamlNode *root;
   Sweep sweep;

@@ -77,16 +77,6 @@ static bool all_cases_cover(const Sweep *sweep, const Path *path) {
   return found;
 }
 
-static bool is_full(Pool *pool, const SweepTable *table, int column) {
-  Error unused;
-  for (int row = 0; row < table->count; row++) {
-    const YamlNode *value = NULL;
-    if (table_value(table, row, column, pool, &value, &unused) != OK || !value)
-      return false;
-  }
-  return true;
-}
-
 static bool later_axes_cover(const Sweep *sweep, int after, const Path *path) {
   bool found = false;
   for (const Axis *axis = sweep->axes.items; axis < sweep->axes.items + sweep->axes.count; axis++)
@@ -100,10 +90,11 @@ bool sweep_overwrites(const Sweep *sweep, int parameter) {
   return later_axes_cover(sweep, parameter, &sweep->parameters.items[parameter].path);
 }
 
-bool sweep_replaces(Pool *pool, const Sweep *sweep, const Path *path) {
+bool sweep_replaces(const Sweep *sweep, const Path *path) {
   bool found = all_cases_cover(sweep, path) || later_axes_cover(sweep, -1, path);
   for (int column = 0; column < sweep->table.width; column++)
-    found |= covers(sweep, sweep->columns[column], path) && is_full(pool, &sweep->table, column);
+    found |= sweep->table.columns[column].path && covers(sweep, sweep->columns[column], path) &&
+             table_is_full(&sweep->table, column);
   return found;
 }
 

@@ -51,7 +51,7 @@ Status sweep_apply(Pool *pool, const Sweep *sweep, int world, const YamlNode **r
                    Error *error);
 
 /* Whether every world replaces the value at this path, or one that holds it. */
-bool sweep_replaces(Pool *pool, const Sweep *sweep, const Path *path);
+bool sweep_replaces(const Sweep *sweep, const Path *path);
 
 /* Whether an axis or a range that comes after the parameter replaces it. */
 bool sweep_overwrites(const Sweep *sweep, int parameter);

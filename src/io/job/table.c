@@ -167,6 +167,13 @@ static Status convert(const TableColumn *column, bool takes_vector, Pool *pool, 
   return OK;
 }
 
+bool table_is_full(const SweepTable *table, int column) {
+  for (int row = 0; row < table->count; row++)
+    if (!*csv_cell(&table->rows[row], column))
+      return false;
+  return true;
+}
+
 Status table_value(const SweepTable *table, int row, int column, Pool *pool, const YamlNode **value,
                    Error *error) {
   const TableColumn *own = &table->columns[column];

@@ -21,6 +21,9 @@ typedef struct {
 /* `root` is the job, whose names the header may give in any letter case. */
 Status table_read(const Input *input, const YamlNode *root, Pool *pool, SweepTable *table, Error *error);
 
+/* Whether the column has no empty cell. */
+bool table_is_full(const SweepTable *table, int column);
+
 /* Gives NULL for an empty cell, and numbers in the unit of their key. */
 Status table_value(const SweepTable *table, int row, int column, Pool *pool, const YamlNode **value,
                    Error *error);

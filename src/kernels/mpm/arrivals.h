@@ -15,6 +15,10 @@
 /* A world goes on while so many grains, and one in so many more, have entered where another was. */
 enum { FREE_OBSTRUCTIONS = 8, ARRIVALS_PER_OBSTRUCTION = 1000 };
 
+INLINE bool are_crowded(int obstructed, int entered) {
+  return obstructed > FREE_OBSTRUCTIONS + entered / ARRIVALS_PER_OBSTRUCTION;
+}
+
 /* What arrivals are sorted by. */
 typedef struct {
   int32_t step;
@@ -166,6 +170,6 @@ INLINE void count_obstructions(Mpm mpm, const Layout *old, const Tile *tile) {
 INLINE void close_arrivals(Mpm mpm) {
   const int entered = arrivals_due(mpm).end;
   mpm.state->next_arrival = entered < mpm.model->arrival_count ? mpm.model->arrivals[entered].step : 0;
-  if (mpm.state->obstructed > FREE_OBSTRUCTIONS + entered / ARRIVALS_PER_OBSTRUCTION)
+  if (are_crowded(mpm.state->obstructed, entered))
     atomic_max64(&mpm.coupling.state->divergence, FAULT_CROWDED);
 }
