@@ -45,7 +45,7 @@
   PASS(find_contacts,     mpm_of,   has_grains,      NEXT_FILLED_TILES, ContactShared, 128, 5) \
   PASS(find_cuts,         mpm_of,   has_thin_walls,  NEXT_FILLED_TILES, CutShared,     128, 5) \
   PASS(rest_contacts,     mpm_of,   may_sleep,       NEXT_FILLED_TILES, char,          128, 4) \
-  PASS(cut_at_cloth,      mpm_of,   meets_cloth,     NEXT_FILLED_TILES, char,          128, 4) \
+  PASS(cut_at_cloth,      mpm_of,   meets_cloth,     NEXT_FILLED_TILES, NodeMoves,     128, 4) \
   PASS(check_features,    mpm_of,   has_grains,      NEXT_FILLED_TILES, FeatureShared, 128, 4) \
   PASS(link_ghosts,       mpm_of,   wraps_round,     NEXT_TILES,        char,          128, 8) \
   PASS(restore_momentum,  mpm_of,   has_saved,       NEXT_FILLED_TILES, char,          128, 4) \
@@ -74,7 +74,7 @@
 /* Grains and cloth step against the bodies' next poses, and then the bodies take their loads. The
  * cloth goes first, since it may suspend the step or give it up. */
 #define STEP(PASS) \
-  PASS(press_cloth,       mpm_of,   meets_cloth,     FILLED_TILES,      char,          128, 3) \
+  PASS(press_cloth,       mpm_of,   meets_cloth,     FILLED_TILES,      PressShared,   128, 3) \
   PASS(step_small_cloth,  vbd_of,   has_small_cloth, ONE_WORLD,         ClothCache,     32, 8) \
   PASS(step_large_cloth,  vbd_of,   has_large_cloth, ONE_WORLD,         ClothCache,    256, 2) \
   PASS(push_grains,       mpm_of,   meets_cloth,     FILLED_TILES,      char,          128, 4) \

@@ -59,8 +59,6 @@ INLINE ClothPress press_at(Mpm mpm, int grain, const FacePoint *point, const Aff
   const Triple normal = point->normal;
   ClothPress press = {{0, 0, 0}, point->face, {0, 0, 0}, 0,         {0, 0, 0}, 0, {0, 0, 0},
                       0,         {0, 0, 0},   0,         {0, 0, 0}, 0,         0};
-  if (point->face < 0)
-    return press;
   const ClothSkin *skin = skin_of(coupling, point->face);
   triple_store(press.weights, point->weights);
   triple_store(press.normal, normal);
@@ -110,36 +108,65 @@ INLINE void load_face(Coupling coupling, const ClothPress *press, double mass) {
                    mass * press->weights[c], force, stiffness);
 }
 
+/* False if a grain cannot come to touch cloth in this step, at any stable speed. */
+INLINE bool may_reach_cloth(Coupling coupling, Vec3 position) {
+  const double reach = GRAIN_RADIUS + CLOTH_SLACK + SPEED_LIMIT;
+  const Bounds box = bounds_around(position, position, reach);
+  FOR_ITEMS_IN (walk, face_tree(coupling), box) {
+    const Triangle face = face_corners(coupling, walk.at, 1, position);
+    const Vec3 normal = triangle_normal(&face);
+    const double height = dot(normal, face.corners[0]);
+    const double most = reach + skin_of(coupling, walk.at)->radius;
+    if (height * height <= most * most * dot(normal, normal))
+      return true;
+  }
+  return false;
+}
+
+INLINE void press_grain(Mpm mpm, const Tile *tile, int grain) {
+  const Layout *layout = current_layout(mpm);
+  const Vec3 position = grain_position(corner_of(tile->index), &layout->places[grain]);
+  const Stencil stencil = stencil_of(layout->places[grain].anchor, layout->cuts[grain]);
+  const Affine velocity = interpolate(&stencil, NULL, mpm.state->nodes, tile);
+  FacePoint first;
+  FacePoint second;
+  find_face_points(mpm.coupling, offset_point(position, vec3_of_triple(velocity.value)), 1, &first, &second);
+  ROLLED
+  for (int t = 0; t < CLOTH_TOUCHES && first.face >= 0; t++, first = second) {
+    const ClothPress press = press_at(mpm, grain, &first, &velocity);
+    mpm.scratch->cloth_presses[(size_t)CLOTH_TOUCHES * grain + t] = press;
+    if (press.load > 0)
+      load_face(mpm.coupling, &press, mpm.model->fills[layout->tags[grain].fill].material.base.mass);
+  }
+}
+
+/* Few of the grains near cloth can touch it, and they are scattered over a team's warps. So it lists them
+ * first, for so many grains at a time. */
+enum { PRESS_BATCH = 2048 };
+typedef struct {
+  int32_t count, grains[PRESS_BATCH];
+} PressShared;
+
 /* Hands the cloth the springs of a tile's grains. It changes no state, since the cloth may give up the step.
  */
-INLINE void press_cloth(Mpm mpm, int index, const void *shared) {
-  (void)shared;
-  const Coupling coupling = mpm.coupling;
+INLINE void press_cloth(Mpm mpm, int index, PressShared *shared) {
   const Layout *layout = current_layout(mpm);
   const Tile *tile = &layout->tiles[index];
-  TEAM_FOR (i, tile->near_wall ? tile->near_count : 0) {
-    const int grain = tile->first + i;
-    const Tag tag = layout->tags[grain];
-    ClothPress *presses = &mpm.scratch->cloth_presses[(size_t)CLOTH_TOUCHES * grain];
-    presses[0].face = presses[1].face = -1;
-    const Vec3 position = grain_position(corner_of(tile->index), &layout->places[grain]);
-    const Bounds reach = bounds_around(position, position, GRAIN_RADIUS + CLOTH_SLACK + SPEED_LIMIT);
-    TreeWalk walk = {1, 0, 0};
-    if (!(tag.flags & NEAR_WALL) || !next_item(face_tree(coupling), reach, -1, &walk))
-      continue;
-    const Stencil stencil = stencil_of(layout->places[grain].anchor, layout->cuts[grain]);
-    const Affine velocity = interpolate(&stencil, NULL, mpm.state->nodes, tile);
-    FacePoint first;
-    FacePoint second;
-    find_face_points(coupling, offset_point(position, vec3_of_triple(velocity.value)), 1, &first, &second);
-    ROLLED
-    for (int t = 0; t < CLOTH_TOUCHES; t++) {
-      const ClothPress press = press_at(mpm, grain, &first, &velocity);
-      presses[t] = press;
-      if (press.load > 0)
-        load_face(coupling, &press, mpm.model->fills[tag.fill].material.base.mass);
-      first = second;
+  for (int done = 0; tile->near_wall && done < tile->near_count; done += PRESS_BATCH) {
+    team_clear(&shared->count, sizeof shared->count);
+    team_sync();
+    TEAM_FOR (i, LESSER(tile->near_count - done, (int)PRESS_BATCH)) {
+      const int grain = tile->first + done + i;
+      ClothPress *presses = &mpm.scratch->cloth_presses[(size_t)CLOTH_TOUCHES * grain];
+      presses[0].face = presses[1].face = -1;
+      if (layout->tags[grain].flags & NEAR_WALL &&
+          may_reach_cloth(mpm.coupling, grain_position(corner_of(tile->index), &layout->places[grain])))
+        shared->grains[team_fetch_add(&shared->count, 1)] = grain;
     }
+    team_sync();
+    TEAM_FOR (i, shared->count)
+      press_grain(mpm, tile, shared->grains[i]);
+    team_sync();
   }
 }
 

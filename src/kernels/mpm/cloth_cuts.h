@@ -43,45 +43,43 @@ INLINE void flag_near_cloth(Mpm mpm, int index, const void *shared) {
       layout->tags[tile->first + i].flags |= NEXT_NEAR_WALL;
 }
 
-/* The cone from a grain through a face. */
-typedef struct {
-  Vec3 sides[3]; /* inward normals */
-  double volume;
-} Shadow;
-
-/* The face's corners are from the grain. */
-INLINE Shadow shadow_of(const Triangle *face) {
+/* The nodes of a stencil that lie in the cone from its grain through a face, and beyond that face. The face's
+ * corners and the `first` node are from the grain. A line through an edge goes through both its faces,
+ * whatever the rounding. */
+INLINE uint32_t nodes_in_shadow(const Triangle *face, Vec3 first) {
   const double volume = dot(triangle_normal(face), face->corners[0]);
-  Shadow shadow;
-  shadow.volume = fabs(volume);
+  Vec3 sides[3]; /* the cone's inward normals */
   UNROLL
   for (int c = 0; c < 3; c++)
-    shadow.sides[c] = scale(cross(face->corners[c], face->corners[(c + 1) % 3]), volume < 0 ? -1 : 1);
-  return shadow;
+    sides[c] = scale(cross(face->corners[c], face->corners[(c + 1) % 3]), volume < 0 ? -1 : 1);
+  /* A node's heights over the three sides, and their change from node to node. */
+  Vec3 layer = vec3(dot(sides[0], first), dot(sides[1], first), dot(sides[2], first));
+  const Vec3 along_x = vec3(sides[0].x, sides[1].x, sides[2].x);
+  const Vec3 along_y = vec3(sides[0].y, sides[1].y, sides[2].y);
+  uint32_t nodes = 0;
+  UNROLL
+  for (int k = 0; k < 3; k++, layer = add(layer, vec3(sides[0].z, sides[1].z, sides[2].z))) {
+    Vec3 row = layer;
+    UNROLL
+    for (int j = 0; j < 3; j++, row = add(row, along_y)) {
+      Vec3 in = row;
+      UNROLL
+      for (int i = 0; i < 3; i++, in = add(in, along_x))
+        nodes |= (uint32_t)(in.x > -1e-12 && in.y > -1e-12 && in.z > -1e-12 && in.x + in.y + in.z > fabs(volume))
+                 << (i + 3 * j + 9 * k);
+    }
+  }
+  return nodes;
 }
 
-/* A line through an edge goes through both its faces, whatever the rounding. */
-INLINE bool lies_in(const Shadow *shadow, Vec3 point) {
-  const Vec3 in =
-      vec3(dot(shadow->sides[0], point), dot(shadow->sides[1], point), dot(shadow->sides[2], point));
-  return LESSER(in.x, LESSER(in.y, in.z)) > -1e-12 && in.x + in.y + in.z > shadow->volume;
-}
-
-INLINE Vec3 nth_node(Vec3 first, int n) {
-  const int row = n / 3;
-  const int layer = n / 9;
-  return add(first, vec3(n % 3, row % 3, layer));
-}
-
-/* Of the `wanted` nodes of a stencil, those that cloth hides from its grain. `first` is from the grain. */
-OUTLINE uint32_t hidden_nodes(Coupling coupling, Vec3 position, Vec3 first, uint32_t wanted, double reach) {
+/* The nodes of a stencil that cloth hides from its grain. `first` is from the grain. */
+OUTLINE uint32_t hidden_nodes(Coupling coupling, Vec3 position, Vec3 first, double reach) {
   const Bounds box = bounds_around(position, position, reach);
   uint32_t hidden = 0;
   FOR_ITEMS_IN (walk, face_tree(coupling), box) {
     const Triangle face = face_corners(coupling, walk.at, 0, position);
-    const Shadow shadow = shadow_of(&face);
-    EACH_BIT (n, plane_is_near(&face, reach - STENCIL_HALF) ? wanted & ~hidden : 0)
-      hidden |= (uint32_t)lies_in(&shadow, nth_node(first, (int)n)) << n;
+    if (plane_is_near(&face, reach - STENCIL_HALF))
+      hidden |= nodes_in_shadow(&face, first);
   }
   return hidden;
 }
@@ -99,11 +97,31 @@ INLINE Vec3 move_out_of_layers(Coupling coupling, Vec3 node) {
                far.face >= 0 && near.gap + far.gap < 2 * GRAIN_RADIUS ? -distance - ANCHOR_ROUNDING : 0);
 }
 
+/* The move_out_of_layers of each node that a tile's grains reach, which many of them share. */
+typedef struct {
+  Triple at[SHARED_NODES];
+} NodeMoves;
+
+/* It ends with a team_sync. */
+INLINE void find_node_moves(NodeMoves *moves, Coupling coupling, const Tile *tile) {
+  const Vec3 first = add(subtract(corner_of(tile->index), splat(CELL_OFFSET)), NODE_NUDGE);
+  TEAM_FOR (n, SHARED_NODES) {
+    const int x = n % SHARED_X;
+    const int y = n / SHARED_X % SHARED_Y;
+    const int z = n / SHARED_LAYER;
+    if (tile->spans >> x & tile->spans >> (10 + y) & tile->spans >> (20 + z) & 1)
+      moves->at[n] = triple_of_vec3(move_out_of_layers(coupling, add(first, vec3(x, y, z))));
+  }
+  team_sync();
+}
+
 /* Adds to the cuts of a new tile's grains. */
-INLINE void cut_at_cloth(Mpm mpm, int index, const void *shared) {
-  (void)shared;
+INLINE void cut_at_cloth(Mpm mpm, int index, NodeMoves *moves) {
   const Layout *layout = next_layout(mpm);
   const Tile *tile = &layout->tiles[index];
+  if (!tile->near_wall)
+    return;
+  find_node_moves(moves, mpm.coupling, tile);
   TEAM_FOR (i, tile->near_count) {
     const int grain = tile->first + i;
     if (!(layout->tags[grain].flags & NEAR_WALL))
@@ -112,13 +130,11 @@ INLINE void cut_at_cloth(Mpm mpm, int index, const void *shared) {
     const Vec3 position = grain_position(corner_of(tile->index), place);
     const Stencil stencil = stencil_of(place->anchor, 0);
     const Vec3 first = subtract(NODE_NUDGE, add(widen(stencil.offset), widen(place->shift)));
-    const uint32_t hidden = hidden_nodes(mpm.coupling, position, first, (1U << 27) - 1, STENCIL_HALF);
-    uint32_t cuts = hidden;
-    EACH_BIT (n, hidden) {
-      const Vec3 move = move_out_of_layers(mpm.coupling, add(position, nth_node(first, (int)n)));
-      if (dot(move, move) > 0 &&
-          !hidden_nodes(mpm.coupling, position, add(first, move), 1U << n, STENCIL_HALF + length(move)))
-        cuts &= ~(1U << n);
+    uint32_t cuts = hidden_nodes(mpm.coupling, position, first, STENCIL_HALF);
+    EACH_BIT (n, cuts) {
+      const Vec3 move = vec3_of_triple(moves->at[shared_node_at(&stencil, n % 3, n / 3 % 3, n / 9)]);
+      if (dot(move, move) > 0)
+        cuts &= ~(1U << n) | hidden_nodes(mpm.coupling, position, add(first, move), STENCIL_HALF + length(move));
     }
     layout->cuts[grain] |= cuts;
   }
