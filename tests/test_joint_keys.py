@@ -110,6 +110,13 @@ def test_a_torque_turns_a_body_by_its_whole_tensor(sandlot):
     assert (spins[0] == spins[1]).all() and (spins[0] == spins[2]).all()
 
 
+@pytest.mark.parametrize("inertia", [[1e9, 2, 2], [1e9, 2, 2, 0.1, 0, 0], [5, 2, 2]])
+def test_a_large_moment_holds_a_rotation_back(cpu, inertia):
+    results = cpu.run(alone(box=CUBE | {"inertia": inertia, "torque": [0.01, 0, 0.01]}))
+    spin = np.radians(results["bodies/box/spin"][0, -1])
+    assert spin == pytest.approx([0.002 / inertia[0], 0, 0.001], abs=3e-6)
+
+
 def test_a_body_passes_through_those_that_it_ignores(sandlot):
     shelf = GROUND | {"position": [0, 0, 0.01], "ignores": ["box"]}
     results = sandlot.run(alone(ground=GROUND, shelf=shelf, box=CUBE))
@@ -156,6 +163,8 @@ def test_a_region_may_be_placed_in_its_bodys_frame(sandlot):
         ({"bodies.a.joint.mimic.joint": "b", "bodies.a.joint.start": 1}, "its mimic starts it at 0"),
         ({"bodies.a.joint.type": "ball"}, "type 'ball' takes no 'axis'"),
         ({"bodies.c.inertia": [1, 1, 1, 2, 0, 0]}, "no body has this inertia"),
+        ({"bodies.c.inertia": [1, 1, 1, 0.8, 0, 0]}, "c.inertia: no body has this inertia: one principal"),
+        ({"bodies.c.inertia_products": [2e-5, 0, 0]}, "is over the sum of the other two"),
         ({"bodies.c.inertia": [[1, 0.1, 0], [0, 1, 0], [0, 0, 1]]}, "the tensor must be symmetric"),
         ({"bodies.c.mass": None, "bodies.c.torque": [0, 0, 1]}, "only a free body or a link takes it"),
         ({"regions.r": {"shape": "sphere", "radius": 1, "frame": "body"}}, "it rides on no body"),

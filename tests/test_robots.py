@@ -81,6 +81,12 @@ def test_a_robot_is_the_bodies_that_a_job_would_write(sandlot):
         assert robot[f"bodies/bot_arm/{field}"] == pytest.approx(plain[f"bodies/bot_arm/{field}"], abs=1e-6)
 
 
+def test_a_job_may_lock_a_links_rotation_with_a_huge_moment(cpu):
+    results = cpu.run(job_of(cpu, links={"arm": {"inertia": [0.01, 1e9, 0.025]}}))
+    assert results["bodies/bot_arm/joint_position"] == pytest.approx(0, abs=1e-6)
+    assert "no body has this inertia" in cpu.refusal(job_of(cpu, PENDULUM.replace('iyy="0.02"', 'iyy="1e9"')))
+
+
 def test_a_joints_effort_limits_its_motor_and_its_keys_can_be_swept(sandlot):
     job = job_of(sandlot, joints={"pivot": {"motor": {"speed": 0}}})
     results = sandlot.run(

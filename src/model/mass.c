@@ -4,6 +4,8 @@
 
 enum { OVERLAP_CELLS = 12 }; /* along each axis */
 
+#define LOCKING_SHARE 0.99 /* of the sum of the principal moments: one that is larger locks its rotation */
+
 Moments primitive_moments(const Shape *shape) {
   Vec3 half = shape->half;
   double r2 = half.x * half.x;
@@ -81,7 +83,14 @@ static bool is_semidefinite(Tensor t, double slack) {
   return t.x.x > 0 && t.x.x * t.y.y > t.x.y * t.x.y && dot(t.x, cross(t.y, t.z)) > 0;
 }
 
-/* A link that only turns about one axis may leave its other moments at 0, unless it is a robot's. */
+/* Whether one principal moment may be over the sum of the other two. A job locks a rotation with a huge one.
+ * Its own body may have any three moments, such as 0 about the axes that a hinge holds. */
+static bool may_be_lopsided(const BodySpec *spec, Tensor inertia, double trace) {
+  const bool is_diagonal = inertia.x.y == 0 && inertia.x.z == 0 && inertia.y.z == 0;
+  const bool locks = !is_semidefinite(tensor_add_scaled((Tensor){0}, inertia, -1), LOCKING_SHARE * trace);
+  return (is_diagonal && !spec->robot) || (locks && has_key(&spec->shape.entry, "inertia"));
+}
+
 static Status take_inertia(const BodySpec *spec, Tensor *inertia, Error *error) {
   const Vec3 moments = given_or(spec->inertia, vec3(inertia->x.x, inertia->y.y, inertia->z.z));
   const Vec3 p = given_or(spec->inertia_products, splat(0));
@@ -92,11 +101,11 @@ static Status take_inertia(const BodySpec *spec, Tensor *inertia, Error *error) 
     return FAIL_IN(
         error, &spec->shape.entry, "inertia",
         "no body has this inertia, which is negative about some axis; correct it, or give a 'density'");
-  if (spec->robot && !is_semidefinite(spread, 1e-3 * trace + 1e-90))
+  if (!is_semidefinite(spread, 1e-3 * trace + 1e-90) && !may_be_lopsided(spec, *inertia, trace))
     return FAIL_IN(
         error, &spec->shape.entry, "inertia",
         "no body has this inertia: one principal moment is over the sum of the other two; correct it, "
-        "or give the link a 'density'");
+        "or give a 'density'");
   return OK;
 }
 
