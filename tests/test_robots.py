@@ -1,6 +1,7 @@
 """Robots from URDF: the reader, its refusals, real robots, and law R4."""
 
 import math
+import re
 import shutil
 
 import numpy as np
@@ -85,6 +86,24 @@ def test_a_job_may_lock_a_links_rotation_with_a_huge_moment(cpu):
     results = cpu.run(job_of(cpu, links={"arm": {"inertia": [0.01, 1e9, 0.025]}}))
     assert results["bodies/bot_arm/joint_position"] == pytest.approx(0, abs=1e-6)
     assert "no body has this inertia" in cpu.refusal(job_of(cpu, PENDULUM.replace('iyy="0.02"', 'iyy="1e9"')))
+
+
+@pytest.mark.parametrize(
+    "mass, moment, x, inertia, centre",
+    [
+        (2, 0.01, 0.1, [0.03] * 3, 0.1),
+        (2, 0, 0, [0.0004, 0.0202, 0.0202], 0),
+        (0, 0, 0.1, [0.0004, 0.0202, 0.0202], 0.1),
+        (0, 0, 0, [0.0004, 0.0202, 0.0202], 0.05),
+    ],
+)
+def test_a_links_inertia_follows_the_mass_that_the_job_gives(cpu, mass, moment, x, inertia, centre):
+    text = re.sub(r'(ixx|iyy|izz)="[^"]*"', rf'\1="{moment}"', PENDULUM)
+    text = text.replace('value="2"', f'value="{mass}"').replace('xyz="0.1 0 0"', f'xyz="{x} 0 0"')
+    text = text.replace("<collision>", '<collision><origin xyz="0.05 0 0"/>')
+    results = cpu.run(job_of(cpu, text, links={"arm": {"mass": 6}}))
+    assert results["bodies/bot_arm/inertia"][0] == pytest.approx(inertia)
+    assert results["bodies/bot_arm/centre_of_mass"][0] == pytest.approx([centre, 0, 0])
 
 
 def test_a_joints_effort_limits_its_motor_and_its_keys_can_be_swept(sandlot):

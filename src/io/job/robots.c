@@ -25,7 +25,8 @@ static double given_or_else(const Entry *entry, const char *key, double given, d
   return has_key(entry, key) ? given : otherwise;
 }
 
-/* A `density` replaces the whole <inertial>; any other key, only its own value. */
+/* A `density` replaces the whole <inertial>. A `mass` scales its inertia, or leaves to the shapes what the
+ * file has at 0. */
 static void take_inertial(const UrdfLink *link, BodySpec *body) {
   if (!isnan(body->density))
     return;
@@ -33,11 +34,16 @@ static void take_inertial(const UrdfLink *link, BodySpec *body) {
     body->density = isnan(body->mass) && body->shape.kind != UNCHOSEN ? DEFAULT_DENSITY : NAN;
     return;
   }
+  const bool is_reweighed = !isnan(body->mass);
+  body->mass = is_reweighed ? body->mass : link->mass;
+  const Tensor scaled =
+      tensor_add_scaled((Tensor){0}, link->inertia, link->mass > 0 ? body->mass / link->mass : 1);
   const Tensor t =
-      moments_at((Moments){.second = link->inertia}, pose_of(splat(0), link->inertial_pose.orientation))
-          .second;
-  body->mass = isnan(body->mass) ? link->mass : body->mass;
-  body->centre_of_mass = given_or(body->centre_of_mass, link->inertial_pose.position);
+      moments_at((Moments){.second = scaled}, pose_of(splat(0), link->inertial_pose.orientation)).second;
+  if (!is_reweighed || link->mass > 0 || length(link->inertial_pose.position) > 0)
+    body->centre_of_mass = given_or(body->centre_of_mass, link->inertial_pose.position);
+  if (is_reweighed && length(t.x) + length(t.y) + length(t.z) == 0)
+    return;
   if (isnan(length(body->inertia)))
     body->inertia_products = given_or(body->inertia_products, vec3(t.x.y, t.x.z, t.y.z));
   body->inertia = given_or(body->inertia, vec3(t.x.x, t.y.y, t.z.z));
