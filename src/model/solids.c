@@ -52,15 +52,17 @@ static Status plan_fill(const Scene *scene, const FillSpec *fill, Pool *pool, Fi
 }
 
 static Status check_motion_keys(const BodySpec *body, bool moves, Error *error) {
-  static const char *const keys[] = {
-      "inertia", "inertia_products", "centre_of_mass", "velocity", "spin", "force", "torque"};
+  static const char *const keys[] = {"mass",           "density",  "inertia", "inertia_products",
+                                     "centre_of_mass", "velocity", "spin",    "force",
+                                     "torque"};
   const Entry *entry = &body->shape.entry;
+  const char *remedy = body->robot ? "this root is held, so remove it, or give the robot 'base: free'"
+                                   : "add 'mass', or use 'drive'";
   if (moves && body->drive.entry.source)
     return FAIL_IN(error, entry, "drive", "a driven body takes no 'mass', 'density' or 'joint'");
   for (int k = 0; !moves && k < COUNT_OF(keys); k++)
     if (has_key(entry, keys[k]))
-      return FAIL_IN(error, entry, keys[k],
-                     "only a free body or a link takes it; add 'mass', or use 'drive'");
+      return FAIL_IN(error, entry, keys[k], "only a free body or a link takes it; %s", remedy);
   if (body->until < body->from)
     return FAIL_IN(error, entry, "until", "%g s is before 'from', %g s", body->until, body->from);
   return OK;

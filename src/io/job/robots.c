@@ -144,7 +144,7 @@ static Status add_link(const Assembler *assembler, int l) {
   } else if (robot->is_free) {
     body->joint.entry.source = body->shape.entry.source;
     body->joint.type = JOINT_FREE;
-  } else { /* whatever mass the job gives it */
+  } else { /* so that it is no link, and check_motion_keys refuses a mass */
     body->mass = body->density = NAN;
   }
   if (body->joint.entry.source)
