@@ -270,6 +270,49 @@ def test_a_bad_file_is_refused(cpu, before, after, message):
 
 
 @pytest.mark.parametrize(
+    "before, after, message",
+    [
+        (
+            '<origin xyz="0 0 1"',
+            '<orgin xyz="0 0 1"',
+            "16:5: <joint>: it takes no <orgin>; did you mean 'origin'?",
+        ),
+        (
+            '<origin xyz="0.1',
+            '<Origin xyz="0.1',
+            "6:7: <inertial>: it takes no <Origin>; did you mean 'origin'?",
+        ),
+        (
+            '<origin xyz="0 0 1"',
+            '<pose xyz="0 0 1"',
+            "16:5: <joint>: it takes no <pose>; choose from origin,",
+        ),
+        ('xyz="0 0 1"', 'xzy="0 0 1"', "16:5: <origin>: unknown attribute 'xzy'; choose from xyz, rpy"),
+        ('rpy="0 0 0"', 'quat_xyzw="0 0 1 0"', "6:7: <origin>: unknown attribute 'quat_xyzw'"),
+        ("<inertial>", '<origin xyz="1 0 0"/><inertial>', "5:5: <link>: it takes no <origin>"),
+        (BOX, BOX + '<origin rpy="1 0 0"/>', "11:53: <geometry>: it takes no <origin>"),
+        ("collision>", "colision>", "11:5: <link>: it takes no <colision>; did you mean 'collision'?"),
+        ("<axis", "<axes", "17:5: <joint>: it takes no <axes>; did you mean 'axis'?"),
+        ("upper", "uper", "18:5: <limit>: unknown attribute 'uper'; did you mean 'upper'?"),
+        (BOX, '<mesh filename="a.stl" scael="2 2 2"/>', "11:26: <mesh>: unknown attribute 'scael'"),
+    ],
+    ids=range(11),
+)
+def test_a_name_that_would_be_passed_over_is_refused(cpu, before, after, message):
+    assert f"robot.urdf:{message}" in cpu.refusal(job_of(cpu, PENDULUM.replace(before, after)))
+
+
+def test_what_other_programs_add_is_passed_over(cpu):
+    of_link = '<origin xyz="0 0 0.0"/><contact><inertia_scaling value="3"/><origin a="1"/></contact>'
+    of_joint = '<dynamics D="1" damping="0" mu_viscous="16"/><safety_controller k_velocity="40"/>'
+    text = PENDULUM.replace("<inertial>", of_link + "<inertial>").replace(
+        "<limit", of_joint + '<limit jerk="1"'
+    )
+    text = text.replace("<axis", '<axis rpy="0 0 0"').replace('rpy="0 0 0"/>', 'rpy="0 0 0" cad:id="7"/>')
+    assert cpu.run(job_of(cpu, text)).world(0) == cpu.run(job_of(cpu)).world(0)
+
+
+@pytest.mark.parametrize(
     "keys, message",
     [
         (

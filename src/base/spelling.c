@@ -36,10 +36,15 @@ void spelling_offer(Spelling *spelling, const char *choice) {
            choice);
 }
 
+bool spelling_is_close(const Spelling *spelling) {
+  return spelling->closest && spelling->distance <= 2 &&
+         2 * spelling->distance <= (int)strlen(spelling->given);
+}
+
 void spelling_advise(const Spelling *spelling, Error *error) {
   if (!spelling->closest)
     error_append(error, "; the job has none");
-  else if (spelling->distance <= 2 && 2 * spelling->distance <= (int)strlen(spelling->given))
+  else if (spelling_is_close(spelling))
     error_append(error, "; did you mean '%s'?", spelling->closest);
   else
     error_append(error, "; choose from %s", spelling->choices);

@@ -2,11 +2,32 @@
 
 #include <expat.h>
 
+#include "base/spelling.h"
 #include "io/mesh/words.h"
 
 enum { MAX_URDF_BYTES = 16 << 20, MAX_DEPTH = 64 };
 
 #define EXPAND "expand it first, with 'xacro robot.urdf.xacro > robot.urdf'"
+
+/* The names that an element may hold. urdfdom passes over any other, which lets other programs add their own,
+ * but also hides a slip in an optional one. */
+typedef struct {
+  const char *tag, *children[8], *attributes[5];
+} Form;
+
+static const Form forms[] = {
+    {"robot", {"link", "joint"}},
+    {"link", {"inertial", "collision"}},
+    {"joint", {"origin", "parent", "child", "axis", "limit", "dynamics", "mimic"}},
+    {"inertial", {"origin", "mass", "inertia"}},
+    {"collision", {"origin", "geometry"}},
+    {"geometry", {"box", "sphere", "cylinder", "mesh"}},
+    {"origin", .attributes = {"xyz", "rpy"}},
+    {"mesh", .attributes = {"filename", "scale"}},
+    {"limit", .attributes = {"lower", "upper", "effort", "velocity"}},
+    {"dynamics", .attributes = {"damping", "friction"}},
+    {"mimic", .attributes = {"joint", "multiplier", "offset"}},
+};
 
 typedef struct {
   XML_Parser parser;
@@ -17,6 +38,7 @@ typedef struct {
   int depth, shapes; /* the robot's depth is 1 */
   int skipped_depth; /* of the element that is being blanked, or 0 */
   size_t skipped_start;
+  const Form *forms[MAX_DEPTH + 1]; /* of the open elements, by depth; NULL where names go unchecked */
   Error *error;
   Status status;
 } Scanner;
@@ -67,6 +89,56 @@ static bool has_substitution(const char **attributes) {
   return false;
 }
 
+/* Whether the given name is one of `names`, which end with NULL. */
+static bool is_among(Spelling *spelling, const char *const *names) {
+  for (; *names; names++)
+    spelling_offer(spelling, *names);
+  return spelling->closest && strcmp(spelling->closest, spelling->given) == 0;
+}
+
+static const Form *form_of(const char *tag) {
+  for (int i = 0; i < COUNT_OF(forms); i++)
+    if (strcmp(forms[i].tag, tag) == 0)
+      return &forms[i];
+  return NULL;
+}
+
+/* Whether it has an `xyz` or an `rpy` other than zero. */
+static bool gives_pose(const char **attributes) {
+  for (; *attributes; attributes += 2)
+    if ((strcmp(attributes[0], "xyz") == 0 || strcmp(attributes[0], "rpy") == 0) &&
+        strpbrk(attributes[1], "123456789"))
+      return true;
+  return false;
+}
+
+/* Any other attribute of an <origin> would be a part of its pose, unless it has a namespace. */
+static void check_attributes(Scanner *scanner, const Form *form, const char **attributes) {
+  for (; *attributes && scanner->status == OK; attributes += 2) {
+    Spelling spelling = {.given = *attributes};
+    if (is_among(&spelling, form->attributes) || strchr(*attributes, ':'))
+      continue;
+    if (spelling_is_close(&spelling) || strcmp(form->tag, "origin") == 0) {
+      STOP(scanner, "<%s>: unknown attribute '%.80s'", form->tag, *attributes);
+      spelling_advise(&spelling, scanner->error);
+    }
+  }
+}
+
+/* Refuses a name that looks like a slip, and a pose that would be passed over. */
+static void check_spelling(Scanner *scanner, const char *tag, const char **attributes) {
+  const Form *parent = scanner->forms[scanner->depth - 1];
+  Spelling spelling = {.given = tag};
+  const bool is_known = scanner->depth == 1 || (parent && is_among(&spelling, parent->children));
+  const Form *form = scanner->forms[scanner->depth] = is_known ? form_of(tag) : NULL;
+  if (form) {
+    check_attributes(scanner, form, attributes);
+  } else if (parent && !is_known && (spelling_is_close(&spelling) || gives_pose(attributes))) {
+    STOP(scanner, "<%s>: it takes no <%.80s>", parent->tag, tag);
+    spelling_advise(&spelling, scanner->error);
+  }
+}
+
 static void start_tag(void *data, const char *tag, const char **attributes) {
   Scanner *scanner = data;
   Outline *outline = scanner->outline;
@@ -89,6 +161,8 @@ static void start_tag(void *data, const char *tag, const char **attributes) {
   } else if (!scanner->skipped_depth && depth == 3) {
     note_child(scanner, tag, attributes);
   }
+  if (scanner->status == OK && !scanner->skipped_depth)
+    check_spelling(scanner, tag, attributes);
 }
 
 static void end_tag(void *data, const char *tag) {
