@@ -149,6 +149,16 @@ def test_a_region_may_be_placed_in_its_bodys_frame(sandlot):
     assert results["regions/half/bed/mass"][0, 0] == pytest.approx(results["fills/bed/mass"][0, 0] / 2)
 
 
+def test_an_open_box_as_a_region_counts_what_it_holds(cpu):
+    tray = {"shape": "open_box", "size": [0.02, 0.015, 0.005], "wall": 0.005, "position": [0, 0, 0.0025]}
+    regions = {"tray": tray, "part": {"shape": "parts", "parts": [tray]}}
+    results = cpu.run(changed(SMALL, regions=regions, duration=0.01))
+    for name in regions:
+        assert results[f"regions/{name}/bed/mass"][0, 0] == pytest.approx(
+            0.15 * results["fills/bed/mass"][0, 0]
+        )
+
+
 @pytest.mark.parametrize(
     "changes, message",
     [

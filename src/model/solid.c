@@ -9,6 +9,7 @@ typedef struct {
   Pool *pool;
   Solid *solid;
   Error *error;
+  bool is_region;
 } Builder;
 
 /* See Part.core. */
@@ -53,9 +54,13 @@ static void add_slab(const Builder *builder, Pose pose, Vec3 lower, Vec3 upper) 
   add_primitive(builder, SHAPE_BOX, scale(subtract(upper, lower), 0.5), pose);
 }
 
-/* Floor and walls overlap, so that no grain meets an edge where two of them join. */
+/* Floor and walls overlap, so that no grain meets an edge where two of them join. A region is the inside. */
 static Moments add_open_box(const Builder *builder, const ShapeSpec *spec, Pose pose) {
   Vec3 inner = vec3(spec->size.x / 2, spec->size.y / 2, spec->size.z);
+  if (builder->is_region) {
+    add_slab(builder, pose, vec3(-inner.x, -inner.y, 0), inner);
+    return slab_moments(builder, vec3(-inner.x, -inner.y, 0), inner);
+  }
   Vec3 upper = add(inner, vec3(spec->wall, spec->wall, 0));
   Vec3 lower = vec3(-upper.x, -upper.y, isnan(spec->floor) ? -spec->wall : -spec->floor);
   add_slab(builder, pose, lower, vec3(upper.x, upper.y, 0));
@@ -138,6 +143,11 @@ static Status add_shape(const Builder *builder, const ShapeSpec *spec, Pose pose
 Status solid_build(const ShapeSpec *spec, double voxel, Pool *pool, Solid *solid, Error *error) {
   *solid = (Solid){0};
   return add_shape(&(Builder){voxel, pool, solid, error}, spec, identity_pose());
+}
+
+Status region_build(const ShapeSpec *spec, double voxel, Pool *pool, Solid *solid, Error *error) {
+  *solid = (Solid){0};
+  return add_shape(&(Builder){voxel, pool, solid, error, .is_region = true}, spec, identity_pose());
 }
 
 /* Apart from solid_distance so that OUTLINE compiles it with the FMA instruction too. */

@@ -6,6 +6,9 @@
 /* Splits a shape into parts, in its own frame, with lengths in voxels. */
 Status solid_build(const ShapeSpec *spec, double voxel, Pool *pool, Solid *solid, Error *error);
 
+/* The same, but an open box gives the space that it holds. */
+Status region_build(const ShapeSpec *spec, double voxel, Pool *pool, Solid *solid, Error *error);
+
 /* The signed distance. It is exact if it is under `reach`; otherwise the result is at least `reach`. */
 double solid_distance(Solid solid, Vec3 point, double reach);
 

@@ -137,6 +137,6 @@ Status plan_solids(Scene *scene, Pool *pool, Error *error) {
   for (int b = 0; b < spec->bodies.count; b++)
     TRY(check_no_cycle(scene, b, error));
   for (int r = 0; r < spec->regions.count; r++)
-    TRY(solid_build(&spec->regions.items[r].shape, scene->units.length, pool, &scene->regions[r], error));
+    TRY(region_build(&spec->regions.items[r].shape, scene->units.length, pool, &scene->regions[r], error));
   return OK;
 }
