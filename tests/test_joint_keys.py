@@ -71,6 +71,15 @@ def test_a_start_moves_a_link_and_all_on_it(sandlot):
     assert results["bodies/tip/position"][0, [0, -1]] == pytest.approx(np.array([[0, 2.5, 0]] * 2), abs=1e-7)
 
 
+@pytest.mark.parametrize("velocity", [[0.1, 0, 0], [0.1, 0.001, 0], [0.1, 0.2, 0]])
+def test_a_link_starts_at_its_velocity_with_or_without_what_carries_it(cpu, velocity):
+    table = {"shape": "sphere", "radius": 0.01, "drive": [{"spin": [0, 0, math.degrees(1)]}]}
+    link = CUBE | {"position": [0.2, 0, 0], "centre_of_mass": [0, 0.05, 0], "velocity": velocity}
+    link["joint"] = {"type": "slide", "axis": [1, 0, 0], "parent": "table"}
+    results = cpu.run(alone(0.001, 0.001, table=table, link=link))
+    assert results["bodies/link/velocity"][0, -1] == pytest.approx([0.1, 0.2, 0], abs=1e-3)
+
+
 def test_a_joints_friction_force_and_mimic(sandlot):
     (sandlot.folder / "twist.csv").write_text("time [s],force [N mm]\n0,20\n")
     wheel = {"mass": 1, "inertia": [1, 1, 0.01], "joint": {"type": "hinge", "axis": [0, 0, 1]}}
@@ -172,6 +181,11 @@ def test_an_open_box_as_a_region_counts_what_it_holds(cpu):
         ({"bodies.a.joint.mimic.joint": "c"}, "'c' is not on a slide or a hinge"),
         ({"bodies.a.joint.mimic.joint": "b", "bodies.a.joint.start": 1}, "its mimic starts it at 0"),
         ({"bodies.a.joint.type": "ball"}, "type 'ball' takes no 'axis'"),
+        ({"bodies.a.velocity": [1, 0, 1]}, "bodies.a.velocity: its joint allows it only along [0, 0, 1]"),
+        (
+            {"bodies.c.joint": {"type": "hinge", "axis": [0, 3, 4]}, "bodies.c.spin": [0, 90, 0]},
+            "bodies.c.spin: its joint allows it only along [0, 0.6, 0.8]",
+        ),
         ({"bodies.c.inertia": [1, 1, 1, 2, 0, 0]}, "no body has this inertia"),
         ({"bodies.c.inertia": [1, 1, 1, 0.8, 0, 0]}, "c.inertia: no body has this inertia: one principal"),
         ({"bodies.c.inertia_products": [2e-5, 0, 0]}, "is over the sum of the other two"),

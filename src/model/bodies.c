@@ -105,19 +105,32 @@ static void convert_times_to_steps(World *world, double step) {
   }
 }
 
-/* A link starts with the part of its `velocity` or `spin` that its joint allows. Its parent must have
- * started. */
-static void start_joint_velocities(Scene *scene, int l) {
+#define AXIS_TOLERANCE 0.02 /* the sine of an angle that rounded numbers may be off by */
+
+/* Across the axis, a link moves as its parent carries it. The job may give that part, or leave it out. */
+static Status check_along_axis(const BodySpec *spec, const char *key, Vec3 axis, Vec3 given, Vec3 relative,
+                               Error *error) {
+  if (fmin(length(cross(axis, given)), length(cross(axis, relative))) <= AXIS_TOLERANCE * length(given))
+    return OK;
+  return FAIL_IN(
+      error, &spec->shape.entry, key,
+      "its joint allows it only along [%.3g, %.3g, %.3g]; give that part alone, and any other to the "
+      "body that carries it",
+      axis.x + 0.0, axis.y + 0.0, axis.z + 0.0);
+}
+
+/* Gives a link its `velocity` or `spin`. Its parent must have started. */
+static Status start_joint_velocities(Scene *scene, int l, Error *error) {
   World *world = &scene->world;
   RigidState *state = &world->rigid.state;
   const Link *link = &world->coupling.model.links[l];
   const BodySpec *spec = &scene->spec->bodies.items[link->body];
   const int kind = world->rigid.model.joints[l].kind;
+  const Twist carried = velocity_of(rigid_of(world), l, state->joint_velocities);
   Twist given = twist(scale(spec->velocity, scene->units.time / scene->units.length),
-                      scale(spec->spin, DEGREE * scene->units.time));
+                      kind == JOINT_SLIDE ? carried.angular : scale(spec->spin, DEGREE * scene->units.time));
   Vec3 lever = subtract(state->link_states[l].centre, scene->bodies[link->body].pose.position);
-  Twist missing =
-      twist_add_scaled(twist_at(given, lever), velocity_of(rigid_of(world), l, state->joint_velocities), -1);
+  Twist missing = twist_add_scaled(twist_at(given, lever), carried, -1);
   double *joint_velocities = state->joint_velocities + link->first_dof + link->own_dof;
   const Twist *own = jacobian_of(coupling_of(world), l) + link->own_dof;
   const bool is_given =
@@ -125,6 +138,11 @@ static void start_joint_velocities(Scene *scene, int l) {
   for (int k = 0; is_given && k < link->own_count; k++)
     joint_velocities[k] = length(own[k].angular) > 0 ? dot(own[k].angular, missing.angular)
                                                      : dot(own[k].linear, missing.linear);
+  if (kind == JOINT_SLIDE)
+    return check_along_axis(spec, "velocity", own->linear, given.linear, missing.linear, error);
+  if (kind == JOINT_HINGE)
+    return check_along_axis(spec, "spin", own->angular, given.angular, missing.angular, error);
+  return OK;
 }
 
 /* Inverts each tree's mass matrix, which must not be singular, and sets its joint velocities. */
@@ -142,7 +160,7 @@ static Status start_trees(Scene *scene, Error *error) {
           "its chain is massless: some motion of the joints moves no mass; give a link 'mass' or 'inertia'");
     }
     for (int l = first; l < end; l++)
-      start_joint_velocities(scene, l);
+      TRY(start_joint_velocities(scene, l, error));
   }
   return OK;
 }
