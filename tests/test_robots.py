@@ -131,6 +131,21 @@ def test_each_type_of_joint_allows_its_motion(sandlot, kind, axis, moved):
     assert (position[-1] - position[0]) / (0.1 * 0.0998 / 2) == pytest.approx(moved, abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    "dynamics, keys, speeds",
+    [
+        ('damping="400"', {}, [0.01, 0.015]),
+        ("", {"damping": 400}, [0.01, 0.015]),
+        ('friction="5"', {}, [0, 0.05]),
+    ],
+)
+def test_a_planar_joints_damping_and_friction_act_on_its_slides(cpu, dynamics, keys, speeds):
+    text = PENDULUM.replace("revolute", "planar").replace('xyz="0.1 0 0"', 'xyz="0 0 0"')
+    text = text.replace("<limit", f"<dynamics {dynamics}/><limit") if dynamics else text
+    results = cpu.run(changed(job_of(cpu, text, joints={"pivot": keys}), gravity=[2, 0, 3]))
+    assert results["bodies/bot_arm/velocity"][0, -1, ::2] == pytest.approx(speeds, rel=0.01, abs=1e-6)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_origins_compose_as_in_ros(cpu, seed):
     rng = np.random.default_rng(seed)

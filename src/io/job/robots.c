@@ -120,6 +120,8 @@ static Status add_slides(const Assembler *assembler, int link, JointSpec *hinge)
     slide.joint.type = JOINT_SLIDE;
     slide.joint.axis = rotate(assembler->poses[link].orientation, i ? cross(normal, first) : first);
     slide.joint.parent = hinge->parent;
+    slide.joint.damping = hinge->damping;
+    slide.joint.friction = hinge->friction;
     hinge->parent = pool_print(assembler->pool, "%s_%c", body_name(assembler, link), "xy"[i]);
     TRY(append_body(assembler, slide, hinge->parent));
   }
