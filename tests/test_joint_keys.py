@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from harness import GRAVITY, SMALL, changed
+from harness import GRAVITY, SMALL, SUNK, changed
 from mechanisms import MECHANISMS
 from processes import assert_same_file, resume, stop_midway
 from scenes import CUBE, GROUND, alone
@@ -56,6 +56,19 @@ def test_fixed_joints_make_one_body(sandlot):
     assert not results["contacts/left/right/load"].any()
     assert results["bodies/rider/position"][0, -1] == pytest.approx([1.1, 0, 0.5])
     assert results["bodies/rail/work"][0, -1] == pytest.approx(0.024 * GRAVITY * 0.5, rel=1e-3)
+
+
+@pytest.mark.parametrize("more", [{}, {"flap": slider(y=1, parent="tool")}], ids=["alone", "in_a_mechanism"])
+def test_a_link_that_is_driven_into_the_ground_fails_the_world(sandlot, more):
+    rail = {"shape": "sphere", "radius": 0.01, "position": [0, 0, 0.1], "drive": [{"velocity": [0, 0, -0.1]}]}
+    tool = CUBE | {"position": [0, 0, 0.03], "joint": {"type": "fixed", "parent": "rail"}}
+    post = CUBE | {"position": [1, 0, 0], "joint": {"type": "fixed"}}  # it stands in the ground, and may
+    job = alone(ground=GROUND, rail=rail, tool=tool, post=post, **more)
+    results = sandlot.run(job, codes=(1,))
+    assert results["worlds/status"][0] == SUNK
+    assert results["worlds/failure_time"][0] == pytest.approx(0.11, abs=0.002)
+    sandlot.run(changed(job, {"bodies.tool.ignores": ["ground"]})).assert_clean()
+    sandlot.run(changed(job, {"bodies.rail.drive.0.until": 0.1})).assert_clean()
 
 
 def test_a_start_moves_a_link_and_all_on_it(sandlot):

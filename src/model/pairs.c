@@ -26,13 +26,21 @@ static bool is_jointed_to(const Scene *scene, int child, int parent) {
   return carrier >= 0 && welded_to(scene, carrier) == welded_to(scene, parent);
 }
 
+/* A link that fixed joints hold cannot give way. If a drive brings it and another body together, their
+ * overlap fails the world. */
+static bool may_meet(const Scene *scene, int a, int b) {
+  const BodySpec *bodies = scene->spec->bodies.items;
+  return can_move(scene, a) || can_move(scene, b) || bodies[welded_to(scene, a)].drive.entry.source ||
+         bodies[welded_to(scene, b)].drive.entry.source;
+}
+
+/* The first is a link. */
 static bool may_touch(const Scene *scene, int a, int b) {
   const BodySpec *bodies = scene->spec->bodies.items;
-  return scene->bodies[a].solid.count && scene->bodies[b].solid.count &&
-         (can_move(scene, a) || can_move(scene, b)) && welded_to(scene, a) != welded_to(scene, b) &&
-         !is_jointed_to(scene, a, b) && !is_jointed_to(scene, b, a) &&
-         !pass_through(&bodies[a], &bodies[b]) && !ignores(&bodies[a], &bodies[b]) &&
-         !ignores(&bodies[b], &bodies[a]);
+  return scene->bodies[a].solid.count && scene->bodies[b].solid.count && may_meet(scene, a, b) &&
+         welded_to(scene, a) != welded_to(scene, b) && !is_jointed_to(scene, a, b) &&
+         !is_jointed_to(scene, b, a) && !pass_through(&bodies[a], &bodies[b]) &&
+         !ignores(&bodies[a], &bodies[b]) && !ignores(&bodies[b], &bodies[a]);
 }
 
 /* The arrays have room for every pair, or else for many times the contacts of a dense pile. */
