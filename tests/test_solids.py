@@ -61,6 +61,11 @@ def test_a_solid_parts_from_bonded_layers(sandlot):
     assert results["fills/c/slide"][0, -1] == pytest.approx(0.1 * 0.04, rel=0.05)
 
 
+def test_a_lone_bonded_fill_among_several_solids_is_refused(cpu):
+    job = changed(flying_apart({}, {}), {"fills.c": block([0.01] * 3, [-0.01, 0.01, 0], bonded=True)})
+    assert "fills.c.bonded: each other fill is a solid of its own; give those" in cpu.refusal(job)
+
+
 def test_solids_touch_where_their_surfaces_do(sandlot):
     fills = {
         "a": block([0.015] * 3, [-0.0125, 0, 0], velocity=[0.2, 0, 0]),

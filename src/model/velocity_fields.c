@@ -10,19 +10,23 @@ static bool is_separate(const Scene *scene, int fill) {
   return !isnan(spec->friction) || (scene->fills[fill].material->model == MODEL_elastic && !spec->bonded);
 }
 
-/* The fill whose field this one takes, which may be itself. A bonded fill that has only separate solids to
- * join takes the one before it, or else the one after. */
+/* Whether the fill is bonded, and all others are separate solids. */
+static bool lacks_partner(const Scene *scene, int fill) {
+  bool lacks = scene->spec->fills.items[fill].bonded;
+  for (int f = 0; lacks && f < scene->spec->fills.count; f++)
+    lacks = f == fill || is_separate(scene, f);
+  return lacks;
+}
+
+/* The fill whose field this one takes, which may be itself. Of two fills, a bonded one joins the other. */
 static int field_owner(const Scene *scene, int fill) {
-  const int count = scene->spec->fills.count;
   if (is_separate(scene, fill))
     return fill;
-  int first = fill;
-  int sharing = 0;
-  for (int f = 0; f < count; f++)
-    if (!is_separate(scene, f) && sharing++ == 0)
-      first = f;
-  if (sharing == 1 && count > 1 && scene->spec->fills.items[fill].bonded)
-    return fill ? fill - 1 : 1;
+  if (scene->spec->fills.count == 2 && lacks_partner(scene, fill))
+    return 1 - fill;
+  int first = 0;
+  while (is_separate(scene, first))
+    first++;
   return first;
 }
 
@@ -56,6 +60,10 @@ Status plan_velocity_fields(Scene *scene, Pool *pool, Error *error) {
       return FAIL_IN(
           error, &specs[f].shape.entry, "bonded",
           "a fill with a 'friction' is a solid of its own, and cannot be bonded; remove one of the two");
+    if (mpm->fill_count > 2 && lacks_partner(scene, f))
+      return FAIL_IN(error, &specs[f].shape.entry, "bonded",
+                     "each other fill is a solid of its own; give those that it joins 'bonded: true' too, "
+                     "and no 'friction'");
     if (field_owner(scene, f) == f) {
       frictions[count] = specs[f].friction;
       mpm->fills[f].field = count++;
