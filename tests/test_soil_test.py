@@ -132,6 +132,14 @@ def test_a_bad_test_is_refused_and_prints_nothing(cpu, options, cause):
     assert cause in done.stderr and done.stderr.count("\n") == 1
 
 
+def test_a_sweep_names_the_world_whose_voids_close(cpu):
+    sweep = {"product": {"materials.clay.youngs_modulus": [2e9, 2e7]}}
+    job = cpu.write({"materials": {"clay": {"preset": "soft_clay"}}, "sweep": sweep})
+    done = cpu.call("soil-test", job, "--test=oedometer", "--pressure=1e7", "--worlds=0-1")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "world 1" in done.stderr and "closes all its voids" in done.stderr
+
+
 def test_a_depth_may_be_set_without_a_var(cpu):
     clay = {"preset": "loam", "cohesion": "=500 + 8000 * depth"}
     for cohesion, options in [(500, []), (16500, ["--set", "vars.depth=2"])]:

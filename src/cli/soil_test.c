@@ -64,7 +64,7 @@ static Status test_world(const Job *job, const Options *options, double depth, i
   if (material->at_depth)
     TRY(material->at_depth(material, depth, pool, &deep, error));
   TRY(run_soil_test(&deep, &options->soil_test, record, error));
-  for (int r = 0; world < 0 && r < record->count; r++) /* a sweep is spared, since a fit may pass there */
+  for (int r = 0; r < record->count; r++)
     if (record->readings[r].void_ratio < 0)
       return FAIL_IN(error, &deep.entry, NULL,
                      "%.3g Pa closes all its voids; raise its youngs_modulus, or lower the --pressure",
