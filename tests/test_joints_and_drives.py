@@ -146,6 +146,13 @@ def test_a_drive_whose_speed_jumps_does_the_work_that_its_link_gains(sandlot):
     assert results["bodies/base/work"][0] == pytest.approx([0, 1, 0], abs=1e-6)
 
 
+def test_a_link_moves_with_its_drive_in_the_last_sample_too(sandlot):
+    base = {"shape": "sphere", "radius": 0.05, "drive": [{"velocity": [1, 0, 0]}]}
+    load = CUBE | {"position": [0, 0.3, 0], "joint": {"type": "slide", "axis": [0, 0, 1], "parent": "base"}}
+    results = sandlot.run(alone(0.08, 0.04, base=base, load=load))
+    assert results["bodies/load/velocity"][0, :, 0] == pytest.approx([1, 1, 1])
+
+
 @pytest.mark.parametrize("start", [0.05, 0.05007, 0.05017])
 def test_a_pulse_that_is_shorter_than_a_step_keeps_its_impulse(sandlot, start):
     pulse = [[start, 0], [start, 1000], [start + 5e-5, 1000], [start + 5e-5, 0]]

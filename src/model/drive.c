@@ -9,8 +9,10 @@ static void add_waypoint(World *world, Pool *pool, Waypoint waypoint) {
   rigid->waypoints[rigid->waypoint_count++] = waypoint;
 }
 
+/* A segment without `until` goes on past the end, since the last sample has the links' next velocities. */
 static Status add_segments(Scene *scene, const DriveSpec *drive, Pose pose, Pool *pool, Error *error) {
   double time = 0;
+  Waypoint end = {.pose = pose};
   for (int s = 0; s < drive->segments.count; s++) {
     const SegmentSpec *segment = &drive->segments.items[s];
     double until = isnan(segment->until) ? GREATER(scene->spec->duration, time) : segment->until;
@@ -25,8 +27,10 @@ static Status add_segments(Scene *scene, const DriveSpec *drive, Pose pose, Pool
     add_waypoint(&scene->world, pool, waypoint);
     pose = pose_after(&waypoint, until - time);
     time = until;
+    end = isnan(segment->until) ? (Waypoint){time, pose, waypoint.velocity, waypoint.spin}
+                                : (Waypoint){time, pose};
   }
-  add_waypoint(&scene->world, pool, (Waypoint){.time = time, .pose = pose});
+  add_waypoint(&scene->world, pool, end);
   return OK;
 }
 
