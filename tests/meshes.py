@@ -39,7 +39,7 @@ def joined(*meshes):
 
 def save_obj(path, vertices, triangles):
     lines = [f"v {x:.9g} {y:.9g} {z:.9g}" for x, y, z in vertices] + [
-        f"f {a} {b} {c}" for a, b, c in triangles + 1
+        "f " + " ".join(map(str, face)) for face in triangles + 1
     ]
     path.write_text("\n".join(lines) + "\n")
 

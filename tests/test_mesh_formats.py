@@ -7,7 +7,7 @@ from functools import partial
 import meshes
 import numpy as np
 import pytest
-from harness import SHARED
+from harness import SHARED, changed
 from meshes import COLLADA_MESH, box_mesh, dxf_block, dxf_entity, dxf_faces, dxf_text
 
 BOX = box_mesh([10, 20, 40], [5, 10, 20])
@@ -108,6 +108,29 @@ def test_a_concave_dxf_face(cpu, start):
     sides = [[i, (i + 1) % 4, (i + 1) % 4 + 4, i + 4] for i in range(4)]
     meshes.save_dxf(cpu.folder / "a.dxf", vertices, [[0, 1, 2, 3], [4, 5, 6, 7], *sides])
     assert_mesh(cpu, "a.dxf", vertices, 2)
+
+
+OUTLINES = {
+    "L": ([[0, 0], [2, 0], [2, 1], [1, 1], [1, 2], [0, 2]], 3),
+    "corners in line": ([[0, 0], [1, 0], [2, 0], [2, 1], [2, 2], [1, 2], [1, 1], [0, 1]], 3),
+    "corners twice": ([[0, 0], [2, 0], [2, 0], [2, 1], [1, 1], [1, 1], [1, 2], [0, 2], [0, 2]], 3),
+    "U": ([[0, 0], [3, 0], [3, 3], [2, 3], [2, 1], [1, 1], [1, 3], [0, 3]], 7),
+    "hole": ([[0, 0], [3, 0], [3, 3], [0, 3], [0, 0], [1, 1], [1, 2], [2, 2], [2, 1], [1, 1]], 8),
+}
+
+
+@pytest.mark.parametrize("name", ["a.obj", "a.ply", "a.x3d", "a.fbx"])
+@pytest.mark.parametrize("outline", OUTLINES)
+def test_a_concave_face_is_covered_once_from_whichever_corner_it_starts(cpu, name, outline):
+    points, area = OUTLINES[outline]
+    rings = [np.roll(points, start, axis=0)[::way] for start in range(len(points)) for way in (1, -1)]
+    vertices = np.array([[x, y, z] for z, ring in enumerate(rings) for x, y in ring])
+    save = {"a.obj": meshes.save_obj, "a.ply": meshes.save_text_ply, "a.fbx": meshes.save_fbx} | SAVERS
+    save[name](cpu.folder / name, vertices, np.arange(len(vertices)).reshape(len(rings), -1))
+    results = cpu.run(changed(job_of(name), {"bodies.part.thickness": 0.01}))
+    a, b, c = results["frames/meshes/0/vertices"][results["frames/meshes/0/triangles"].T]
+    areas = np.bincount(a[:, 2].astype(int), np.linalg.norm(np.cross(b - a, c - a), axis=1) / 2)
+    assert areas.tolist() == [area] * len(rings)
 
 
 @pytest.mark.parametrize(("shift", "scale"), [(0.005, 1), (0, 1.005)])

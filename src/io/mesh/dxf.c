@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "io/mesh/parts.h"
+#include "io/mesh/polygon.h"
 
 /* Group codes. A point's y and z are 10 and 20 after its x. */
 enum { NAME = 2, POINT = 10, SCALE = 41, SPACING = 44, ANGLE = 50, COPIES = 70, CORNER = 71 };
@@ -141,14 +142,8 @@ static void add_face(Dxf *dxf, const Entity *entity, int count, const Placement 
     narrow(surface->vertices[surface->vertex_count + c].position,
            add(placement->origin, along(placement->axes, p[c])));
   }
-  Vec3 diagonal = subtract(p[2], p[0]);
-  /* A concave quad takes the other diagonal. */
-  int from =
-      count == 4 && dot(cross(subtract(p[1], p[0]), diagonal), cross(diagonal, subtract(p[3], p[0]))) < 0;
   int first = surface->vertex_count;
-  for (int c = from + 1; c < from + count - 1; c++)
-    surface->triangles[surface->triangle_count++] =
-        (MeshTriangle){{first + from, first + c, first + (c + 1) % 4}};
+  add_polygon(surface, (int32_t[]){first, first + 1, first + 2, first + 3}, count);
   surface->vertex_count += count;
 }
 

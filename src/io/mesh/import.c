@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #include "io/mesh/formats.h"
+#include "io/mesh/polygon.h"
 #include "io/mesh/words.h"
 
 #define FARTHEST 1e15
@@ -82,31 +83,35 @@ static void close_file(struct aiFileIO *files, struct aiFile *file) {
   free(file);
 }
 
-static void append_mesh(const struct aiMesh *mesh, Surface *surface) {
-  for (const struct aiFace *face = mesh->mFaces; face < mesh->mFaces + mesh->mNumFaces; face++) {
-    if (face->mNumIndices != 3)
-      continue;
-    for (int c = 0; c < 3; c++)
-      surface->triangles[surface->triangle_count].corners[c] =
-          surface->vertex_count + (int32_t)face->mIndices[c];
-    surface->triangle_count++;
-  }
+static void append_mesh(const struct aiMesh *mesh, int32_t *corners, Surface *surface) {
+  const int first = surface->vertex_count;
   for (const struct aiVector3D *v = mesh->mVertices; v < mesh->mVertices + mesh->mNumVertices; v++)
     surface->vertices[surface->vertex_count++] = (MeshVertex){{v->x, v->y, v->z}};
+  for (const struct aiFace *face = mesh->mFaces; face < mesh->mFaces + mesh->mNumFaces; face++) {
+    for (unsigned c = 0; c < face->mNumIndices; c++)
+      corners[c] = first + (int32_t)face->mIndices[c];
+    add_polygon(surface, corners, (int)face->mNumIndices);
+  }
 }
 
 static Status copy_scene(const struct aiScene *scene, Pool *pool, Surface *surface, Error *error) {
-  size_t faces = 0;
+  double triangles = 0;
   size_t vertices = 0;
+  unsigned most_corners = 0;
   for (unsigned m = 0; m < scene->mNumMeshes; m++) {
-    faces += scene->mMeshes[m]->mNumFaces;
-    vertices += scene->mMeshes[m]->mNumVertices;
+    const struct aiMesh *mesh = scene->mMeshes[m];
+    vertices += mesh->mNumVertices;
+    for (const struct aiFace *face = mesh->mFaces; face < mesh->mFaces + mesh->mNumFaces; face++) {
+      triangles += polygon_triangles(face->mNumIndices);
+      most_corners = GREATER(most_corners, face->mNumIndices);
+    }
   }
   *surface = (Surface){0};
   POOL_TRY(surface->vertices, pool, vertices, error);
-  POOL_TRY(surface->triangles, pool, faces, error);
+  POOL_TRY(surface->triangles, pool, triangles, error);
+  int32_t *corners = POOL_NEW(pool, int32_t, most_corners);
   for (unsigned m = 0; m < scene->mNumMeshes; m++)
-    append_mesh(scene->mMeshes[m], surface);
+    append_mesh(scene->mMeshes[m], corners, surface);
   return OK;
 }
 
@@ -125,7 +130,7 @@ static Status check_scene(const Input *input, const struct aiScene *scene, Pool 
   for (unsigned m = 0; m < scene->mNumMeshes; m++)
     for (unsigned f = 0; f < scene->mMeshes[m]->mNumFaces; f++) {
       unsigned corners = scene->mMeshes[m]->mFaces[f].mNumIndices;
-      if (corners == 0) /* Assimp would abort as it triangulates */
+      if (corners == 0)
         return FAIL(error, BAD_INPUT, "%.400s: it is broken: a face has no corners", input->path);
       of_mesh[m] += fmax(polygon_triangles(corners), 1);
     }
@@ -198,7 +203,7 @@ static Status read_with_assimp(Source *source, Surface *surface, Error *error) {
   Status status = check_scene(input, scene, source->pool, error);
   if (status == OK) {
     keep_own_coordinates(scene);
-    scene = aiApplyPostProcessing(scene, aiProcess_Triangulate | aiProcess_PreTransformVertices);
+    scene = aiApplyPostProcessing(scene, aiProcess_PreTransformVertices);
     status = scene ? copy_scene(scene, source->pool, surface, error) : refuse_for_assimp(input, error);
   }
   aiReleaseImport(scene);
