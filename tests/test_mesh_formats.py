@@ -95,6 +95,34 @@ def test_the_nodes_of_a_3ds_file_place_its_copies(cpu):
     assert_mesh(cpu, "a.3ds", np.vstack([BOX[0] + [1, 2, 3], BOX[0] + [50, 0, 0]]), 16000)
 
 
+def amf_instance(part, **numbers):
+    inner = "".join(f"<{name}>{value}</{name}>" for name, value in numbers.items())
+    return f'<instance objectid="{part}">{inner}</instance>'
+
+
+def test_the_constellations_of_an_amf_file_place_its_copies(cpu):
+    pair = amf_instance(1) + amf_instance(1, deltax=100, deltay=2, deltaz=3, rx=90, ry=0, rz=90)
+    whole = amf_instance(2, deltay=7, rz=180)
+    constellations = (
+        f'<constellation id="3">{whole}</constellation><constellation id="2">{pair}</constellation>'
+    )
+    meshes.save_amf(cpu.folder / "a.amf", *BOX, constellations)
+    both = np.vstack([BOX[0], BOX[0][:, [2, 0, 1]] + [100, 2, 3]])
+    assert_mesh(cpu, "a.amf", both * [-1, -1, 1] + [0, 7, 0], 16000)
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+def test_every_volume_of_an_amf_object_counts(cpu, zipped):
+    vertices, triangles = meshes.joined(BOX, (BOX[0] + 50, BOX[1]))
+    meshes.save_amf(path := cpu.folder / "a.amf", vertices, triangles)
+    thirteenth = "<triangle><v1>8</v1>"
+    second = '</volume><volume materialid="2"><color><r>1</r><g>0</g><b>0</b></color>'
+    path.write_text(path.read_text().replace(thirteenth, second + thirteenth, 1))
+    if zipped:
+        meshes.save_zipped(path, {"part.amf": path.read_text()})
+    assert_mesh(cpu, "a.amf", vertices, 16000)
+
+
 def test_a_mirrored_array_of_dxf_blocks(cpu):
     insert = dxf_entity("INSERT", {2: "box", 70: 2, 44: 30, 210: 0, 220: 0, 230: -1}, [(1, 2, 3)])
     (cpu.folder / "a.dxf").write_text(dxf_text(insert, dxf_block("box", dxf_faces(BOX[0], QUADS))))
@@ -236,6 +264,7 @@ def test_an_off_file_with_remarks_colours_and_faces_of_twelve_corners(cpu):
 LOOP = '<node id="loop"><instance_node url="#loop"/></node>'
 OWN_PART = '<object id="1"><components><component objectid="1"/></components></object>'
 ELSEWHERE = '<item objectid="1"/><item objectid="2" p:path="/3D/other.model"/>'
+ABSENT = f'<constellation id="2">{amf_instance(9)}</constellation>'
 COPIES = {"mesh": 0, "extensions": {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0}}}}
 BAD = [
     ("a.obj", meshes.save_obj, (b"v 10 0 0", b"v 10 0"), "line 2: a vertex needs three numbers"),
@@ -246,6 +275,11 @@ BAD = [
     ("a.dxf", meshes.save_dxf, (b" 21\n20", b" 21\n20,5"), "line 21: the entity has a bad number"),
     ("a.dxf", meshes.save_dxf, (b"ENTITIES", b"OBJECTS"), "it holds no 3DFACE or polyface mesh"),
     ("a.dxf", save_polyface, (b" 71\n-1", b" 71\n9"), "a bad number or corner"),
+    ("a.amf", meshes.save_amf, (b"<x>10</x>", b"<x>10,5</x>"), "line 3: a vertex needs three numbers"),
+    ("a.amf", meshes.save_amf, (b"<v1>0</v1>", b"<v1>8</v1>"), "line 10: a triangle needs three"),
+    ("a.amf", meshes.save_amf, (b"</amf>", b""), "it ends early"),
+    ("a.amf", meshes.save_amf, (b"</amf>", b'<object id="1"/></amf>'), "an earlier object has this id"),
+    ("a.amf", partial(meshes.save_amf, constellations=ABSENT), (b"", b""), "names no object"),
     ("a.dae", partial(meshes.save_collada, nodes=LOOP), (b"", b""), "a part holds itself"),
     ("a.3mf", meshes.save_3mf, (b"PK\5\6", b""), "it is broken: "),
     ("a.3mf", partial(meshes.save_3mf, objects=OWN_PART), (b"", b""), "a part holds itself"),

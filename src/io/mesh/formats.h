@@ -9,13 +9,16 @@
 typedef Status Preparer(Input *input, Pool *pool, Error *error);
 
 Preparer prepare_obj, prepare_stl, prepare_ply, prepare_gltf, prepare_collada, prepare_fbx, prepare_3ds;
-Preparer prepare_zipped, prepare_3mf_model, prepare_amf, prepare_x3d;
+Preparer prepare_zipped, prepare_3mf_model, prepare_x3d;
 
 /* Gives a PLY file, since Assimp drops an OFF file's faces of over nine corners. */
 Preparer prepare_off;
 
 /* In place of Assimp, which leaves out the rotation of a block, and any block within another. */
 Status read_dxf(const Input *input, Pool *pool, Surface *surface, Error *error);
+
+/* In place of Assimp, which reads only an object's first volume, and misplaces a constellation's parts. */
+Status read_amf(const Input *input, Pool *pool, Surface *surface, Error *error);
 
 static inline Status check_triangles(const Input *input, double triangles, Error *error) {
   if (triangles > MAX_TRIANGLES)

@@ -217,7 +217,7 @@ static Status prepare(Input *input, Pool *pool, Error *error) {
   } formats[] = {{".obj", prepare_obj},     {".stl", prepare_stl},   {".ply", prepare_ply},
                  {".off", prepare_off},     {".gltf", prepare_gltf}, {".glb", prepare_gltf},
                  {".dae", prepare_collada}, {".fbx", prepare_fbx},   {".3ds", prepare_3ds},
-                 {".amf", prepare_amf},     {".x3d", prepare_x3d}};
+                 {".x3d", prepare_x3d}};
   if (!has_suffix(input->name, ".stl"))
     TRY(decode_mesh_text(input, pool, error));
   for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
@@ -227,7 +227,8 @@ static Status prepare(Input *input, Pool *pool, Error *error) {
     return prepare_ply(input, pool, error);
   if (strncmp(input->bytes, "PK\3\4", 4) == 0)
     return prepare_zipped(input, pool, error);
-  if (input->size > MAX_UNCOUNTED_BYTES && !has_suffix(input->name, ".dxf"))
+  if (input->size > MAX_UNCOUNTED_BYTES && !has_suffix(input->name, ".dxf") &&
+      !has_suffix(input->name, ".amf"))
     return FAIL(error, BAD_INPUT,
                 "%.400s: it is over the limit of %d MiB for its format; export it as STL, PLY or OBJ",
                 input->path, MAX_UNCOUNTED_BYTES >> 20);
@@ -253,6 +254,8 @@ Status import_surface(Inputs *inputs, const Input *input, Pool *pool, Surface *s
   TRY(prepare(&source.mesh, pool, error));
   if (has_suffix(input->name, ".dxf"))
     TRY(read_dxf(&source.mesh, pool, surface, error));
+  else if (has_suffix(input->name, ".amf"))
+    TRY(read_amf(&source.mesh, pool, surface, error));
   else
     TRY(read_with_assimp(&source, surface, error));
   return check_surface(input, surface, error);
