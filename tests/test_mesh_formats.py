@@ -265,6 +265,7 @@ LOOP = '<node id="loop"><instance_node url="#loop"/></node>'
 OWN_PART = '<object id="1"><components><component objectid="1"/></components></object>'
 ELSEWHERE = '<item objectid="1"/><item objectid="2" p:path="/3D/other.model"/>'
 ABSENT = f'<constellation id="2">{amf_instance(9)}</constellation>'
+UNREAD = "<Viewpoint/><Collision><Transform><Shape><Box/></Shape></Transform></Collision>"
 COPIES = {"mesh": 0, "extensions": {"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": 0}}}}
 BAD = [
     ("a.obj", meshes.save_obj, (b"v 10 0 0", b"v 10 0"), "line 2: a vertex needs three numbers"),
@@ -280,6 +281,12 @@ BAD = [
     ("a.amf", meshes.save_amf, (b"</amf>", b""), "it ends early"),
     ("a.amf", meshes.save_amf, (b"</amf>", b'<object id="1"/></amf>'), "an earlier object has this id"),
     ("a.amf", partial(meshes.save_amf, constellations=ABSENT), (b"", b""), "names no object"),
+    (
+        "a.x3d",
+        partial(meshes.save_x3d, more=UNREAD),
+        (b"", b""),
+        "a Shape within <Collision> is not supported",
+    ),
     ("a.dae", partial(meshes.save_collada, nodes=LOOP), (b"", b""), "a part holds itself"),
     ("a.3mf", meshes.save_3mf, (b"PK\5\6", b""), "it is broken: "),
     ("a.3mf", partial(meshes.save_3mf, objects=OWN_PART), (b"", b""), "a part holds itself"),

@@ -44,7 +44,30 @@ static double triangles_in(Tag tag, bool in_triangle_set) {
   return word_is(name, "Sphere") ? SPHERE_TRIANGLES : 0;
 }
 
+/* Assimp passes over any other node around a shape, such as LOD, Collision or CADPart, with all that it
+ * holds. */
+static bool is_known_group(Word name) {
+  return word_is(name, "X3D") || word_is(name, "Scene") || word_is(name, "Transform") ||
+         word_is(name, "Group") || word_is(name, "StaticGroup") || word_is(name, "Switch");
+}
+
+static Status check_shapes(const Input *input, Error *error) {
+  Word outermost = {0};
+  int depth = 0; /* within that node */
+  for (Tag tag = next_tag(input->bytes); tag.end; tag = next_tag(tag.end)) {
+    if (depth && word_is(tag.name, "Shape"))
+      return FAIL(error, BAD_INPUT, "%.400s: a Shape within <%.*s> is not supported; export it as STL",
+                  input->path, (int)LESSER(outermost.length, 80), outermost.start);
+    if (!depth && (is_known_group(tag.name) || *tag.name.start == '/'))
+      continue;
+    outermost = depth ? outermost : tag.name;
+    depth += *tag.name.start == '/' ? -1 : !is_empty(tag);
+  }
+  return OK;
+}
+
 Status prepare_x3d(Input *input, Pool *pool, Error *error) {
+  TRY(check_shapes(input, error));
   PartNames names = {0};
   Open file = {0};
   Open *open = &file;
