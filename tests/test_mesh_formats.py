@@ -275,6 +275,8 @@ BAD = [
     ("a.off", meshes.save_off, (b"8 12", b"8 13"), "it ends early"),
     ("a.dxf", meshes.save_dxf, (b" 21\n20", b" 21\n20,5"), "line 21: the entity has a bad number"),
     ("a.dxf", meshes.save_dxf, (b"ENTITIES", b"OBJECTS"), "it holds no 3DFACE or polyface mesh"),
+    ("a.dxf", meshes.save_dxf, (b"0\nENDSEC\n0\nEOF\n", b""), "it ends early"),
+    ("a.dxf", meshes.save_dxf, (b"ENTITIES\n", b"ENTITIES\n0\nINSERT\n2\nlid\n"), "names no block"),
     ("a.dxf", save_polyface, (b" 71\n-1", b" 71\n9"), "a bad number or corner"),
     ("a.amf", meshes.save_amf, (b"<x>10</x>", b"<x>10,5</x>"), "line 3: a vertex needs three numbers"),
     ("a.amf", meshes.save_amf, (b"<v1>0</v1>", b"<v1>8</v1>"), "line 10: a triangle needs three"),

@@ -99,9 +99,9 @@ static bool ends_part(Word kind) {
          word_is(kind, "SECTION");
 }
 
-/* Counts the triangles of the drawing and of each block. Gives the most vertices that a mesh may have. */
-static int survey(Dxf *dxf, Text text, Part *drawing, Pool *pool) {
-  int vertices = 0;
+/* Counts the triangles of the drawing and of each block. `vertices` is the most that a mesh may have. False
+ * if the text ends within one of them. */
+static bool survey(Dxf *dxf, Text text, Part *drawing, int *vertices, Pool *pool) {
   Part *current = NULL;
   Entity entity;
   for (Text start = text; read_entity(&text, &entity); start = text) {
@@ -118,10 +118,10 @@ static int survey(Dxf *dxf, Text text, Part *drawing, Pool *pool) {
                  (double)copies(dxf, &entity, 0) * copies(dxf, &entity, 1), pool);
     } else if (current) {
       current->triangles += polygon_triangles(corner_count(dxf, &entity));
-      vertices += word_is(entity.kind, "VERTEX");
+      *vertices += word_is(entity.kind, "VERTEX");
     }
   }
-  return vertices;
+  return !current;
 }
 
 static Vec3 along(const Vec3 axes[3], Vec3 v) {
@@ -178,6 +178,8 @@ static void add_part(Dxf *dxf, const Part *part, Placement placement, Pool *pool
       dxf->points[dxf->point_count++] = point(dxf, &entity, POINT);
     } else if (word_is(entity.kind, "INSERT")) {
       const Part *block = part_named(&dxf->blocks, entity.values[NAME], pool);
+      if (!block->definition)
+        dxf->bad_line = entity.line;
       for (int row = 0; block->triangles && row < copies(dxf, &entity, 1); row++)
         for (int column = 0; column < copies(dxf, &entity, 0); column++)
           add_part(dxf, block, copy_placement(dxf, &entity, column, row, &placement), pool);
@@ -188,7 +190,9 @@ static void add_part(Dxf *dxf, const Part *part, Placement placement, Pool *pool
 
 static Status read_drawing(Dxf *dxf, const Input *input, Pool *pool, Error *error) {
   Part drawing = {0};
-  int most_points = survey(dxf, text_of(input), &drawing, pool);
+  int most_points = 0;
+  if (!survey(dxf, text_of(input), &drawing, &most_points, pool))
+    return refuse_cut_short(input, error);
   TRY(check_parts(input, &drawing, error));
   if (drawing.triangles == 0)
     return FAIL(error, BAD_INPUT,
@@ -199,7 +203,8 @@ static Status read_drawing(Dxf *dxf, const Input *input, Pool *pool, Error *erro
   POOL_TRY(dxf->surface->vertices, pool, 3 * drawing.triangles, error);
   POOL_TRY(dxf->surface->triangles, pool, drawing.triangles, error);
   add_part(dxf, &drawing, (Placement){.axes = {unit_axis(0), unit_axis(1), unit_axis(2)}}, pool);
-  return dxf->bad_line ? refuse_line(input, dxf->bad_line, "the entity has a bad number or corner", error)
+  return dxf->bad_line ? refuse_line(input, dxf->bad_line,
+                                     "the entity has a bad number or corner, or names no block", error)
                        : OK;
 }
 
