@@ -261,6 +261,13 @@ def test_an_off_file_with_remarks_colours_and_faces_of_twelve_corners(cpu):
     assert_mesh(cpu, "a.off", vertices, 3)
 
 
+def test_a_mesh_in_map_coordinates_is_refused_before_rounding_deforms_it(cpu):
+    meshes.save_obj(cpu.folder / "a.obj", BOX[0] + [4e5, 0, 0], BOX[1])
+    assert cpu.run(job_of("a.obj"))["bodies/part/mass"][0] == pytest.approx(8000, rel=1e-4)
+    meshes.save_obj(cpu.folder / "a.obj", BOX[0] * 1.01 + [4e5, 5.4e6, 0], BOX[1])
+    assert "5.41e+06 from its origin" in cpu.refusal(job_of("a.obj"))
+
+
 LOOP = '<node id="loop"><instance_node url="#loop"/></node>'
 OWN_PART = '<object id="1"><components><component objectid="1"/></components></object>'
 ELSEWHERE = '<item objectid="1"/><item objectid="2" p:path="/3D/other.model"/>'

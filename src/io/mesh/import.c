@@ -15,6 +15,7 @@
 
 #define FARTHEST 1e15
 
+enum { MOST_SIZES_AWAY = 10000 }; /* where a float is rounded by up to 0.06% of the size */
 enum { MAX_UNCOUNTED_BYTES = 32 << 20 };
 
 typedef struct {
@@ -244,6 +245,13 @@ static Status check_surface(const Input *input, const Surface *surface, Error *e
   }
   if (surface->triangle_count == 0)
     return FAIL(error, BAD_INPUT, "%.400s: it holds no triangle", input->path);
+  const Bounds bounds = surface_bounds(surface);
+  const double size = length(subtract(bounds.upper, bounds.lower));
+  if (size > 0 && length(bounds.lower) > MOST_SIZES_AWAY * size)
+    return FAIL(error, BAD_INPUT,
+                "%.400s: it is %.3g across and %.3g from its origin, so single precision would deform it; "
+                "export it with a nearer origin",
+                input->path, size, length(bounds.lower));
   return OK;
 }
 
