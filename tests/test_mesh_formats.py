@@ -296,6 +296,18 @@ BAD = [
         (b"", b""),
         "a Shape within <Collision> is not supported",
     ),
+    (
+        "a.glb",
+        partial(meshes.save_gltf, extensionsRequired=["KHR_mesh_quantization"]),
+        (b"", b""),
+        "KHR_mesh_quantization is not supported",
+    ),
+    (
+        "a.STEP",
+        lambda path, *_: path.write_text("ISO-10303-21;\n"),
+        (b"", b""),
+        "STEP and IGES are not supported",
+    ),
     ("a.dae", partial(meshes.save_collada, nodes=LOOP), (b"", b""), "a part holds itself"),
     ("a.3mf", meshes.save_3mf, (b"PK\5\6", b""), "it is broken: "),
     ("a.3mf", partial(meshes.save_3mf, objects=OWN_PART), (b"", b""), "a part holds itself"),

@@ -112,11 +112,24 @@ static Status read_nodes(const Input *input, const Table *nodes, const Table *me
   return OK;
 }
 
+/* Assimp would take such vertices for plain floats. */
+static Status check_packing(const Input *input, Json required, Error *error) {
+  static const char *const packings[] = {"KHR_mesh_quantization", "EXT_meshopt_compression"};
+  for (Json name = first_in(required, '['); name; name = next_value(name))
+    for (int i = 0; i < COUNT_OF(packings); i++)
+      if (strncmp(name + 1, packings[i], strlen(packings[i])) == 0)
+        return FAIL(error, BAD_INPUT, "%.400s: %s is not supported; export it without compression",
+                    input->path, packings[i]);
+  return OK;
+}
+
 Status prepare_gltf(Input *input, Pool *pool, Error *error) {
   bool is_binary = input->size > GLB_JSON_START && strncmp(input->bytes, "glTF", 4) == 0;
-  Json top[5];
+  Json top[6];
   find_members(value_at(input->bytes + (is_binary ? GLB_JSON_START : 0)),
-               (const char *[]){"accessors", "meshes", "nodes", "scenes", "scene"}, top, 5);
+               (const char *[]){"accessors", "meshes", "nodes", "scenes", "scene", "extensionsRequired"}, top,
+               6);
+  TRY(check_packing(input, top[5], error));
   Table accessors, meshes, nodes;
   TRY(make_table(top[0], pool, &accessors, error));
   TRY(make_table(top[1], pool, &meshes, error));

@@ -186,6 +186,10 @@ static void keep_own_coordinates(const struct aiScene *scene) {
 }
 
 static Status refuse_for_assimp(const Input *input, Error *error) {
+  if (has_suffix(input->name, ".step") || has_suffix(input->name, ".stp") ||
+      has_suffix(input->name, ".iges") || has_suffix(input->name, ".igs"))
+    return FAIL(error, BAD_INPUT, "%.400s: STEP and IGES are not supported; export it as STL or 3MF",
+                input->path);
   return FAIL(error, BAD_INPUT, "%.400s: it is broken, or holds no triangle of a mesh (%.300s)", input->path,
               aiGetErrorString());
 }
