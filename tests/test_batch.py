@@ -221,6 +221,21 @@ def test_a_reset_world_has_the_bits_of_a_fresh_one_while_the_others_go_on(sandlo
         assert finish(batch)[2] == fresh[2]
 
 
+def test_a_joints_units_follow_its_type_through_resets_and_restores(cpu):
+    paths = ["bodies/ram/joint_position", "bodies/ram/joint_force", "bodies.ram.joint.servo.target"]
+    paths += ["bodies.ram.joint.force", "bodies.wheel.joint.motor.speed", "bodies.ram.force.0"]
+    swapped = {"bodies.ram.joint.type": "hinge", "bodies.wheel.joint.type": "slide"}
+    with opened(cpu, changed(MACHINE, sweep={"copies": 2})) as batch:
+        saved = batch.save(0)
+        batch.reset(np.array([False, True]), swapped)
+        either = ["m or degree", "N or N m", "m or degree", "N or N m", "m s-1 or degree s-1", "N"]
+        assert list(map(batch.units, paths)) == either
+        batch.reset(overrides=swapped)
+        assert list(map(batch.units, paths)) == ["degree", "N m", "degree", "N m", "m s-1", "N"]
+        batch.restore(saved)
+        assert list(map(batch.units, paths)) == ["m", "N", "m", "N", "degree s-1", "N"]
+
+
 def test_a_reset_may_change_the_number_of_grains(sandlot):
     with opened(sandlot, SWEEP, worlds=[0, 2]) as batch:
         batch.reset([False, True], {"fills.bed.size": [0.02, 0.025, 0.01]})

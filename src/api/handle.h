@@ -87,6 +87,10 @@ Error *last_error(void);
 
 Catalogue list_paths(const Job *job, const Extremes *extremes, Pool *pool);
 
+/* The unit that a joint's dataset or command has in the worlds as they now are. `listed` is the catalogue's.
+ */
+const char *joint_units(const sandlot_batch *batch, int body, const char *listed);
+
 /* Refuses a NULL or broken batch. The second refuses a shard too. */
 Status check_usable(const sandlot_batch *batch, Error *error);
 Status check_own(const sandlot_batch *batch, const char *verb, Error *error);

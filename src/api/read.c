@@ -57,6 +57,23 @@ const char *sandlot_failure_name(int value) {
   return value >= 0 && value < FAULT_KINDS ? fault_names[value] : NULL;
 }
 
+const char *joint_units(const sandlot_batch *batch, int body, const char *listed) {
+  enum { SLIDES = 1, TURNS = 2 };
+  static const char *const units[][3] = {{"m", "degree", "m or degree"},
+                                         {"m s-1", "degree s-1", "m s-1 or degree s-1"},
+                                         {"N", "N m", "N or N m"}};
+  int motions = 0;
+  for (int world = 0; world < batch->count; world++) {
+    const int type = scene_of(batch, world)->spec->bodies.items[body].joint.type;
+    motions |= type == JOINT_SLIDE ? SLIDES : type == JOINT_HINGE || type == JOINT_BALL ? TURNS : 0;
+  }
+  for (int row = 0; motions && row < COUNT_OF(units); row++)
+    for (int column = 0; column < 3; column++)
+      if (strcmp(units[row][column], listed) == 0)
+        return units[row][motions - 1];
+  return listed;
+}
+
 /* With neither a dataset nor a parameter, it is the world's number or its time. */
 typedef struct {
   const Dataset *dataset;
@@ -81,7 +98,8 @@ static void describe(const sandlot_batch *batch, int number, Source *source) {
   if (number < catalogue->datasets.count) {
     const Dataset *dataset = source->dataset = &catalogue->datasets.items[number];
     layout.type = types[dataset->field->storage];
-    layout.units = dataset->units;
+    layout.units = strstr(dataset->field->units, " or ") ? joint_units(batch, dataset->index, dataset->units)
+                                                         : dataset->units;
     width = dataset->field->width;
     layout.rank += dataset->field->subject == OF_POINT;
     for (int world = 0; layout.rank > 1 && world < batch->count; world++)

@@ -20,6 +20,8 @@ sandlot_status sandlot_describe_command(const sandlot_batch *batch, const char *
                                         sandlot_layout *layout) {
   CommandPath found;
   Status status = find(batch, path, layout, &found, last_error());
+  if (status == OK && found.first >= JOINT_FORCE && found.first <= SERVO_TARGET)
+    found.units = joint_units(batch, found.body, found.units);
   if (status == OK)
     *layout = (sandlot_layout){SANDLOT_FLOAT64,
                                1 + (found.width > 1),
