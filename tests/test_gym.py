@@ -59,6 +59,24 @@ def test_a_failed_world_is_terminated_and_then_reset_with_new_parameters(cpu):
     env.close()
 
 
+@pytest.mark.parametrize(
+    ("wrong", "message"),
+    [
+        ({"reward": lambda batch: batch.time[:, None]}, r"reward: .* as \(2,\), not \(2, 1\)"),
+        ({"reward": lambda batch: batch.time.sum()}, r"reward: .* as \(2,\), not \(\)"),
+        ({"reward": lambda batch: None}, "reward: .* of object"),
+        ({"actions": ["bodies.blade.drive.velocity"]}, "actions: expected a mapping"),
+        ({"actions": {"bodies.blade.drive.velocity": 1}}, r"velocity: expected \(least, greatest\)"),
+        ({"actions": {"bodies.blade.drive.velocity": (0, 0.1, 0.2)}}, r"expected \(least, greatest\)"),
+        ({"actions": {"bodies.blade.drive.velocity": ([0, 0], [1, 1])}}, r"of shape \(3,\)"),
+    ],
+)
+def test_a_reward_or_a_range_of_the_wrong_shape_is_refused(cpu, wrong, message):
+    with pytest.raises(InputError, match=message):
+        env = VectorEnv(cpu.folder / cpu.write(JOB), backend="cpu", **TASK | wrong)
+        env.step(env.action_space.sample())
+
+
 def test_the_manuals_examples_run(monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     page = (

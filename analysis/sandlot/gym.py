@@ -20,6 +20,16 @@ Flags = NDArray[np.bool_]
 Info = dict[str, Any]
 
 
+def _limits(path: str, pair: Any, shape: tuple[int, ...]) -> NDArray[np.float64]:
+    """(least or greatest, component)"""
+    ends = [on_host(end, path) for end in pair] if np.iterable(pair) else []
+    if len(ends) != 2 or any(end.shape not in ((), shape) or end.dtype.kind not in "fiu" for end in ends):
+        raise InputError(
+            f"{path}: expected (least, greatest), each a number or of shape {shape}, not {pair!r}"
+        )
+    return np.array([np.broadcast_to(end, shape).ravel() for end in ends], float)
+
+
 class VectorEnv(gymnasium.vector.VectorEnv[Floats, Floats, NDArray[Any]]):
     """An environment for each world of a job. A step is one sample.
 
@@ -39,17 +49,16 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, Floats, NDArray[Any]]):
         randomise: Callable[[np.random.Generator, int], Overrides] | None = None,
         **options: Any,
     ) -> None:
-        if isinstance(observations, str) or not observations or not actions:
-            raise InputError("expected a list of one or more observations, and one or more actions")
+        if isinstance(observations, str) or not observations:
+            raise InputError("observations: expected a list of one or more datasets")
+        if not isinstance(actions, Mapping) or not actions:
+            raise InputError("actions: expected a mapping from one or more commands to (least, greatest)")
         self.batch: Batch[Any] = Batch(job, **options)
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}
         self.num_envs = len(self.batch)
         self._observations, self._reward, self._randomise = list(observations), reward, randomise
         self._shapes = {path: self.batch.command_shape(path) for path in actions}
-        self._least, self._greatest = (
-            np.concatenate([np.broadcast_to(actions[p][end], s).ravel() for p, s in self._shapes.items()])
-            for end in (0, 1)
-        )
+        self._least, self._greatest = np.hstack([_limits(p, actions[p], s) for p, s in self._shapes.items()])
         if not (np.isfinite(self._greatest - self._least) & (self._least <= self._greatest)).all():
             raise InputError("actions: each needs a finite (least, greatest)")
         self.single_action_space = Box(-1, 1, self._least.shape, np.float32)
@@ -90,11 +99,21 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, Floats, NDArray[Any]]):
         ):
             self.batch.set(path, part.reshape(self.num_envs, *shape))
 
+    def _rewards(self) -> NDArray[Any]:
+        given = on_host(self._reward(self.batch), "reward")
+        fits = given.shape == (self.num_envs,) or (given.shape == () and self.num_envs == 1)
+        if not fits or given.dtype.kind not in "fiub":
+            raise InputError(
+                f"reward: expected a number for each world, as {(self.num_envs,)}, "
+                f"not {given.shape} of {given.dtype}"
+            )
+        return given
+
     def step(self, actions: Floats) -> tuple[Floats, NDArray[np.float64], Flags, Flags, Info]:
         ended = ~self.batch.running
         self._command(actions)
         self.batch.step()
-        rewards = np.where(ended, 0.0, on_host(self._reward(self.batch), "reward"))
+        rewards = np.where(ended, 0.0, self._rewards())
         if ended.any():
             self._restart(ended)
         info = self._info()
