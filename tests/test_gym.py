@@ -77,6 +77,20 @@ def test_a_reward_or_a_range_of_the_wrong_shape_is_refused(cpu, wrong, message):
         env.step(env.action_space.sample())
 
 
+def test_an_observation_keeps_its_layout_when_a_reset_changes_the_number_of_grains(cpu):
+    widths = iter([0.02, 0.06])
+    task = TASK | {
+        "observations": ["frames/fills/bed/position", "fills/bed/count"],
+        "randomise": lambda generator, count: {"fills.bed.size.0": next(widths)},
+    }
+    with Env(cpu.folder / cpu.write(JOB), backend="cpu", **task) as env:
+        observation, _ = env.reset()
+        assert observation in env.observation_space
+        assert observation[: 3 * 320].all() and not observation[3 * 320 : -1].any() and observation[-1] == 320
+        with pytest.raises(InputError, match="has room for 1920"):
+            env.reset()
+
+
 def test_the_manuals_examples_run(monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     page = (

@@ -56,7 +56,8 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, Floats, NDArray[Any]]):
         self.batch: Batch[Any] = Batch(job, **options)
         self.metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP, "render_modes": []}
         self.num_envs = len(self.batch)
-        self._observations, self._reward, self._randomise = list(observations), reward, randomise
+        self._reward, self._randomise = reward, randomise
+        self._widths = [(path, self.batch.numpy(path)[0].size) for path in observations]
         self._shapes = {path: self.batch.command_shape(path) for path in actions}
         self._least, self._greatest = np.hstack([_limits(p, actions[p], s) for p, s in self._shapes.items()])
         if not (np.isfinite(self._greatest - self._least) & (self._least <= self._greatest)).all():
@@ -68,7 +69,15 @@ class VectorEnv(gymnasium.vector.VectorEnv[Floats, Floats, NDArray[Any]]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
 
     def _observe(self) -> Floats:
-        columns = [self.batch.numpy(path).reshape(self.num_envs, -1) for path in self._observations]
+        columns = []
+        for path, width in self._widths:
+            values = self.batch.numpy(path).reshape(self.num_envs, -1)
+            if values.shape[1] > width:
+                raise InputError(
+                    f"{path}: a reset gave it {values.shape[1]} numbers, and the observation has room for "
+                    f"{width}; start the job with the most points"
+                )
+            columns.append(np.pad(values, [(0, 0), (0, width - values.shape[1])]))
         return np.nan_to_num(np.hstack(columns).astype(np.float32))
 
     def _info(self) -> Info:
