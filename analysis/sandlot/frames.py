@@ -191,7 +191,8 @@ class Frames:
 
     def frame_at(self, time: float | None) -> int:
         """The nearest; by default, the last."""
-        if time is not None and not 0 <= time <= (end := float(array(self.tree, "time")[-1])):
+        end = float(array(self.tree, "time")[-1])
+        if time is not None and not 0 <= time <= end:
             raise InputError(
                 f"{source(self.tree)}: the time {time} s is outside the run, from 0 to {end:g} s"
             )

@@ -202,6 +202,7 @@ def test_a_damaged_header_gets_the_one_error(tmp_path):
         ),
         (lambda tree: sandlot.picture(tree, 1), "world 1 has no frames; choose from 0, 2"),
         (lambda tree: sandlot.picture(tree, time=40), "outside the run, from 0 to 0.04 s"),
+        (lambda tree: sandlot.picture(tree, time=-1), "outside the run, from 0 to 0.04 s"),
         (lambda tree: sandlot.picture(tree, colour="heat"), "choose from speed, height, plastic_strain"),
     ],
 )
