@@ -11,7 +11,7 @@ from sandlot.errors import InputError, unknown
 from sandlot.files import export_csv, replacing
 from sandlot.ownership import PICTURE
 from sandlot.page import report
-from sandlot.pictures import film, picture
+from sandlot.pictures import film, picture, save_png
 from sandlot.quantities import summary
 from sandlot.validation import Suite, judge, write_page
 from sandlot.vtkhdf import export_vtkhdf
@@ -84,7 +84,7 @@ def export_main() -> None:
             export_csv(summary(tree, **options), output, tree)
         elif kind == ".png":
             with replacing(output, PICTURE, tree) as draft:
-                picture(tree, **options).savefig(draft)
+                save_png(picture(tree, **options), draft)
         else:
             (film if kind == ".gif" else export_vtkhdf)(tree, output, **options)
 

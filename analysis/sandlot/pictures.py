@@ -49,6 +49,11 @@ def _values(piece: Piece, name: str) -> Floats | None:
     return np.asarray(np.linalg.norm(values.astype(float), axis=1) if name == "speed" else values, float)
 
 
+def save_png(figure: Figure, path: Path) -> None:
+    """At the figure's own size, which `savefig` would change by the user's matplotlibrc."""
+    FigureCanvasAgg(figure).print_png(path)  # type: ignore[no-untyped-call]
+
+
 class _Picture(Figure):
     def _repr_png_(self) -> bytes:
         """A notebook shows this even before pyplot has drawn anything."""
@@ -176,7 +181,7 @@ class Studio:
         FigureCanvasAgg(figure)
         pixel = 1 / (self.height + FOOTER)
         axes = figure.add_axes((0, FOOTER * pixel, 1, 1 - FOOTER * pixel))
-        axes.imshow(self.image(frame), aspect="auto")
+        axes.imshow(self.image(frame), aspect="auto", origin="upper")
         axes.set_axis_off()
         text: dict[str, Any] = {"fontsize": 9, "va": "center", "color": "#222222"}
         figure.text(

@@ -152,6 +152,16 @@ def test_nothing_between_the_eye_and_the_scene_hides_it(cpu, walls):
     assert (studio.glass == {"near"}) == (walls in ("wall", "screen"))  # a plane is left out altogether
 
 
+def test_a_users_matplotlibrc_changes_no_exported_picture(swept, tmp_path, monkeypatch):
+    arguments = "export", swept.path, tmp_path / "a.png", "--width", 300
+    assert command(*arguments).returncode == 0
+    plain = (tmp_path / "a.png").read_bytes()
+    (tmp_path / "matplotlibrc").write_text("savefig.dpi: 300\nsavefig.bbox: tight\nimage.origin: lower\n")
+    monkeypatch.setenv("MATPLOTLIBRC", str(tmp_path))
+    assert command(*arguments).returncode == 0
+    assert (tmp_path / "a.png").read_bytes() == plain
+
+
 def test_a_film_has_every_frame(tumbling, tmp_path):
     done = command(
         "export", tumbling.path, tmp_path / "w.gif", "--width", 300, "--colour", "pressure", "--cut"

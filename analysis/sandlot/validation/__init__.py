@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from sandlot.errors import InputError
 from sandlot.files import replacing
 from sandlot.ownership import PLOT, PLOT_DPI, PLOT_INCHES, VALIDATION
+from sandlot.pictures import save_png
 from sandlot.results import FilePath, source
 from sandlot.validation import batches, experiments, soil_mechanics, soils, theory, tools
 from sandlot.validation.suite import Absent, Case, Finding, Suite
@@ -69,7 +70,7 @@ def write_page(suite: Suite, cases: dict[str, list[Finding]], path: FilePath) ->
                 finding.draw(figure.add_subplot())
                 plots[name] = Path(f"{path.stem}_plots", name.lower().replace(", ", "_") + ".png")
                 (path.parent / plots[name]).parent.mkdir(exist_ok=True)
-                figure.savefig(pictures.enter_context(replacing(path.parent / plots[name], PLOT)))
+                save_png(figure, pictures.enter_context(replacing(path.parent / plots[name], PLOT)))
         pages = jinja2.Environment(
             loader=jinja2.PackageLoader("sandlot", "validation"),
             undefined=jinja2.StrictUndefined,
