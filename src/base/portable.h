@@ -95,6 +95,14 @@ INLINE int lowest_bit(uint32_t bits) {
 #endif
 }
 
+INLINE int count_bits(uint32_t bits) {
+#ifdef __CUDA_ARCH__
+  return __popc(bits);
+#else
+  return __builtin_popcount(bits);
+#endif
+}
+
 /* Loops over the indices of the set bits, lowest first. */
 #define EACH_BIT(index, bits)                                                                              \
   for (uint32_t index##s_left = (bits), index; index##s_left && (index = lowest_bit(index##s_left), true); \

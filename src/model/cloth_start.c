@@ -135,11 +135,13 @@ static Status check_self_crossing(Scene *scene, Pool *scratch, Error *error) {
   vbd.scratch = &own_scratch;
   POOL_TRY(vbd.scratch->boxes, scratch, 2 * vbd.model->leaf_count + vbd.model->triangle_count, error);
   refit_bvh(vbd, splat(0));
+  const BoxTree tree = triangle_tree(vbd);
   for (int own = 0; own < vbd.model->triangle_count; own++)
-    for (TreeWalk walk = walk_after(triangle_tree(vbd), own); next_neighbour(vbd, own, own, &walk);) {
+    for (TreeWalk walk = walk_after(tree, own); next_item(tree, item_boxes(tree)[own], own, &walk);) {
       const int32_t *first = vbd.model->membranes[own].corners;
       const int32_t *second = vbd.model->membranes[walk.at].corners;
-      if (touches_triangle(vbd, first, second) || touches_triangle(vbd, second, first))
+      if (tests_between(vbd.model->membranes[own], vbd.model->membranes[walk.at]) &&
+          (touches_triangle(vbd, first, second) || touches_triangle(vbd, second, first)))
         return refuse_at(scene, second[0],
                          cloth_of(vbd, first[0]) == cloth_of(vbd, second[0]) ? "crossing itself, in"
                                                                              : "crossing",

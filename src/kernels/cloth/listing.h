@@ -23,11 +23,29 @@ INLINE ClothContact new_contact(uint64_t key, int body, double thickness, double
   return contact;
 }
 
-/* The same contact's entry in the current list, or -1. */
+INLINE uint64_t entry_key(const ContactList *list, int entry) {
+  return CONTACT_FIELD(uint64_t, list, entry >> 2, key);
+}
+
+INLINE int entry_vertex(const ContactList *list, int entry) {
+  return *(const int32_t *)contact_bytes(list, entry >> 2,
+                                         offsetof(ClothContact, vertices) + sizeof(int32_t) * (entry & 3));
+}
+
+/* The same contact's entry in the current list, or -1. It bisects, since a vertex in a fold has hundreds. */
 INLINE int previous_entry(Vbd vbd, const ClothContact *contact) {
-  FOR_ENTRIES (entry, vbd, contact->vertices[0])
-    if (CONTACT_FIELD(uint64_t, current_list(vbd), *entry >> 2, key) == contact->key)
-      return *entry;
+  const ContactList *list = current_list(vbd);
+  const Span span = list->spans[contact->vertices[0]];
+  for (int low = span.first, high = low + span.count; low < high;) {
+    const int middle = (low + high) / 2;
+    const uint64_t key = entry_key(list, list->entries[middle]);
+    if (key == contact->key)
+      return list->entries[middle];
+    if (key < contact->key)
+      low = middle + 1;
+    else
+      high = middle;
+  }
   return -1;
 }
 
@@ -134,16 +152,23 @@ INLINE double final_distance(const CcdPair *pair, const Proximity *at) {
   return at->distance + (1 - at->time) * rate;
 }
 
-/* By key, so that sums over a vertex's contacts do not depend on the order in which threads listed them. */
-INLINE void sort_entries(const ContactList *list, int32_t *entries, int count) {
-  for (int i = 1; i < count; i++) {
-    int32_t entry = entries[i];
-    int at = i;
-    for (; at > 0 && CONTACT_FIELD(uint64_t, list, entries[at - 1] >> 2, key) >
-                         CONTACT_FIELD(uint64_t, list, entry >> 2, key);
-         at--)
-      entries[at] = entries[at - 1];
-    entries[at] = entry;
+/* Sorts each vertex's entries by key, so that its sums do not depend on the order in which threads listed
+ * them. Each entry counts those that come before it, so a vertex that has hundreds holds up no thread. */
+INLINE void sort_entries(Vbd vbd, const ContactList *list) {
+  KeyedEntry *keyed = vbd.scratch->keyed_entries;
+  TEAM_FOR (at, vbd.scratch->entries_allocated) {
+    const int entry = list->entries[at];
+    const KeyedEntry own = {entry_key(list, entry), entry, entry_vertex(list, entry)};
+    keyed[at] = own;
+  }
+  team_sync();
+  TEAM_FOR (at, vbd.scratch->entries_allocated) {
+    const KeyedEntry own = keyed[at];
+    const Span span = list->spans[own.vertex];
+    int rank = span.first;
+    for (int other = span.first; other < span.first + span.count; other++)
+      rank += keyed[other].key < own.key + (other < at);
+    list->entries[rank] = own.entry;
   }
 }
 
@@ -152,7 +177,9 @@ STAGE void swap_contact_lists(Vbd vbd) {
   int next = !vbd.state->list;
   ContactList *list = &vbd.state->lists[next];
   Span *spans = list->spans;
+  bool has_several = false;
   TEAM_FOR (v, vbd.model->vertex_count) {
+    has_several |= spans[v].count > 1;
     Span span = {spans[v].count ? team_fetch_add(&vbd.scratch->entries_allocated, spans[v].count) : 0, 0};
     spans[v] = span;
   }
@@ -164,9 +191,8 @@ STAGE void swap_contact_lists(Vbd vbd) {
       list->entries[span->first + team_fetch_add(&span->count, 1)] = 4 * item + c;
     }
   }
-  team_sync();
-  TEAM_FOR (v, vbd.model->vertex_count)
-    sort_entries(list, list->entries + spans[v].first, spans[v].count);
+  if (team_any(has_several))
+    sort_entries(vbd, list);
   if (team_rank() == 0) {
     list->count = vbd.scratch->contacts_wanted;
     vbd.state->list = next;

@@ -1,14 +1,11 @@
 /* Collision of cloth with cloth, itself included. The broad phase is a BVH of the triangles' swept boxes; the
- * narrow phase is vertex-face and edge-edge CCD. */
+ * narrow phase is vertex-face and edge-edge CCD. A triangle in a fold needs hundreds of times the work of
+ * another, so each phase queues its results, and the whole team shares out the next. */
 #pragma once
 
-#include "kernels/cloth/listing.h"
+#include "kernels/cloth/triangle_pairs.h"
 #include "kernels/geometry/box_tree.h"
 #include "kernels/parallel/totals.h"
-#include "kernels/parallel/warp.h"
-
-/* Two primitives of one cloth keep apart by at most this share of their distance at rest. */
-#define NEIGHBOUR_SHARE 0.4
 
 INLINE BoxTree triangle_tree(Vbd vbd) {
   BoxTree tree = {vbd.scratch->boxes, vbd.model->leaf_count, vbd.model->triangle_count};
@@ -31,120 +28,6 @@ STAGE void refit_bvh(Vbd vbd, Vec3 drift) {
   TEAM_FOR (t, vbd.model->triangle_count)
     item_boxes(triangle_tree(vbd))[t] = swept_bounds(vbd, vbd.model->membranes[t].corners, 3, drift);
   refit_tree(triangle_tree(vbd));
-}
-
-/* Between two triangles, tests 0 to 5 are vertex-face, and tests 6 to 14 edge-edge. */
-enum { VERTEX_FACE_TESTS = 6, PAIR_TESTS = 15 };
-
-/* A bit for each test whose two primitives are owned by these triangles and share no vertex. Ownership makes
- * each test happen once (representative triangles). */
-INLINE uint32_t tests_between(Membrane first, Membrane second) {
-  uint32_t tests = 0;
-  UNROLL
-  for (int ij = 0; ij < 9; ij++) {
-    int c = ij % 3;
-    int d = ij / 3;
-    tests |= (uint32_t)(first.owns & OWNS_EDGE << c && second.owns & OWNS_EDGE << d)
-             << (VERTEX_FACE_TESTS + ij);
-  }
-  UNROLL
-  for (int c = 0; c < 3; c++)
-    tests |= (first.owns & OWNS_VERTEX << c ? 1U << c : 0) | (second.owns & OWNS_VERTEX << c ? 8U << c : 0);
-  UNROLL
-  for (int ij = 0; ij < 9; ij++) {
-    int c = ij % 3;
-    int d = ij / 3;
-    uint32_t edges = (1U << c | 1U << (c + 2) % 3) * (1U << 3 * d | 1U << 3 * ((d + 2) % 3));
-    if (first.corners[c] == second.corners[d])
-      tests &= ~(1U << c | 8U << d | edges << VERTEX_FACE_TESTS);
-  }
-  return tests;
-}
-
-/* Advances the walk to the next triangle after `least` that is near `own` and has tests with it. Returns
- * those tests, or 0 at the end. */
-INLINE uint32_t next_neighbour(Vbd vbd, int own, int least, TreeWalk *walk) {
-  const BoxTree tree = triangle_tree(vbd);
-  const Bounds bounds = item_boxes(tree)[own];
-  uint32_t tests = 0;
-  while (!tests && next_item(tree, bounds, least, walk))
-    tests = tests_between(vbd.model->membranes[own], vbd.model->membranes[walk->at]);
-  return tests;
-}
-
-/* Bit 3 d + c stands for corner c of one triangle and corner d of another. Returns the tests all of whose
- * pairs of corners are among these. */
-INLINE uint32_t tests_within(uint32_t pairs) {
-  const uint32_t of_first = pairs & pairs >> 3 & pairs >> 6 & 7;
-  const uint32_t along_first = pairs & ((pairs >> 1 & 0333) | (pairs << 2 & 0444));
-  const uint32_t of_second = along_first & along_first >> 1;
-  const uint32_t edges = along_first & (along_first >> 3 | along_first << 6) & 0777;
-  return of_first | (of_second & 1) << 3 | (of_second & 010) << 1 | (of_second & 0100) >> 1 |
-         edges << VERTEX_FACE_TESTS;
-}
-
-/* Two triangles: each corner's offset from the first corner, at the step's start and at its end. */
-typedef struct {
-  Vec3 from[6], to[6];
-  double
-      margins[9]; /* squared, for each pair of corners: a bound on the contact margin of their primitives */
-} TrianglePair;
-
-INLINE TrianglePair triangle_pair(Vbd vbd, Membrane first, Membrane second) {
-  TrianglePair pair;
-  pair.from[0] = pair.to[0] = splat(0);
-  UNROLL
-  for (int i = 1; i < 6; i++) {
-    const int vertex = i < 3 ? first.corners[i] : second.corners[i - 3];
-    pair.from[i] = subtract(vbd.state->starts[vertex], vbd.state->starts[first.corners[0]]);
-    pair.to[i] = subtract(vbd.state->positions[vertex], vbd.state->positions[first.corners[0]]);
-  }
-  const Cloth *own = cloth_of(vbd, first.corners[0]);
-  const Cloth *other = cloth_of(vbd, second.corners[0]);
-  const double thickness = own->radius + other->radius;
-  UNROLL
-  for (int ij = 0; ij < 9; ij++) {
-    const Vec3 rest = subtract(vbd.model->rest_positions[first.corners[ij % 3]],
-                               vbd.model->rest_positions[second.corners[ij / 3]]);
-    const double limit = own == other ? NEIGHBOUR_SHARE * NEIGHBOUR_SHARE * dot(rest, rest) : INFINITY;
-    pair.margins[ij] = CONTACT_MARGIN * CONTACT_MARGIN * LESSER(thickness * thickness, limit);
-  }
-  return pair;
-}
-
-/* The tests whose primitives stay further apart than the contact margin, along an axis from the first
- * triangle to the second. */
-INLINE uint32_t tests_parted_by(const TrianglePair *pair, Vec3 axis) {
-  double from[6] = {0};
-  double to[6] = {0};
-  UNROLL
-  for (int i = 1; i < 6; i++) {
-    from[i] = dot(pair->from[i], axis);
-    to[i] = dot(pair->to[i], axis);
-  }
-  uint32_t parted = 0;
-  UNROLL
-  for (int ij = 0; ij < 9; ij++) {
-    const double gap = LESSER(from[3 + ij / 3] - from[ij % 3], to[3 + ij / 3] - to[ij % 3]);
-    parted |= (uint32_t)(gap * fabs(gap) > pair->margins[ij] * dot(axis, axis)) << ij;
-  }
-  return tests_within(parted);
-}
-
-/* As next_neighbour, but without the tests that the line between the centroids or the normal rules out. */
-INLINE uint32_t next_near_pair(Vbd vbd, int own, int least, TreeWalk *walk) {
-  for (uint32_t tests; (tests = next_neighbour(vbd, own, least, walk)) != 0;) {
-    const TrianglePair pair = triangle_pair(vbd, vbd.model->membranes[own], vbd.model->membranes[walk->at]);
-    const Vec3 across =
-        subtract(add(add(pair.from[3], pair.from[4]), pair.from[5]), add(pair.from[1], pair.from[2]));
-    tests &= ~tests_parted_by(&pair, across);
-    const Vec3 normal = cross(pair.from[1], pair.from[2]);
-    if (tests)
-      tests &= ~tests_parted_by(&pair, scale(normal, dot(normal, across)));
-    if (tests)
-      return tests;
-  }
-  return 0;
 }
 
 /* The vertices of a pair's first primitive, then those of its second. */
@@ -233,36 +116,42 @@ INLINE void collide_if_near(Vbd vbd, CcdKind kind, PairVertices vertices, uint64
     collide_cloth_pair(vbd, kind, vertices, key);
 }
 
-/* Removes the lowest test under `end` from `tests` and returns it, or -1 if there is none. */
-INLINE int next_test(uint32_t *tests, int end) {
-  int test = lowest_bit(*tests | 1U << end);
-  *tests &= ~((uint32_t)(test < end) << test);
-  return test < end ? test : -1;
-}
-
-/* A warp's threads loop together until none has a test left, so that they do not diverge. */
-INLINE void collide_triangle_pair(Vbd vbd, int first, int second, uint32_t tests, Vec3 drift) {
-  const Membrane *membranes = vbd.model->membranes;
-  for (int test; warp_any_sync((test = next_test(&tests, VERTEX_FACE_TESTS)) >= 0);) {
-    if (test < 0)
-      continue;
-    int face = test < 3 ? second : first;
-    const int32_t *other = membranes[face].corners;
-    PairVertices vertices = {
-        {membranes[first + second - face].corners[test % 3], other[0], other[1], other[2]}};
-    collide_if_near(vbd, VERTEX_AND_FACE, vertices, contact_key(CONTACT_VERTEX_FACE, vertices.at[0], face),
-                    drift);
-  }
-  for (int test; warp_any_sync((test = next_test(&tests, PAIR_TESTS)) >= 0);) {
-    if (test < 0)
-      continue;
-    int c = test % 3;
-    int d = (test - VERTEX_FACE_TESTS) / 3;
-    const int32_t *own = membranes[first].corners;
-    const int32_t *other = membranes[second].corners;
-    PairVertices vertices = {{own[c], own[(c + 1) % 3], other[d], other[(d + 1) % 3]}};
+OUTLINE void run_pair_test(Vbd vbd, PairTest queued, Vec3 drift) {
+  const int first = queued.first;
+  const int second = queued.second;
+  const int test = queued.test;
+  const int32_t *own = vbd.model->membranes[first].corners;
+  const int32_t *other = vbd.model->membranes[second].corners;
+  const int c = test % 3;
+  if (test < VERTEX_FACE_TESTS) {
+    const int32_t *face = test < 3 ? other : own;
+    const PairVertices vertices = {{(test < 3 ? own : other)[c], face[0], face[1], face[2]}};
+    collide_if_near(vbd, VERTEX_AND_FACE, vertices,
+                    contact_key(CONTACT_VERTEX_FACE, vertices.at[0], test < 3 ? second : first), drift);
+  } else {
+    const int d = (test - VERTEX_FACE_TESTS) / 3;
+    const PairVertices vertices = {{own[c], own[(c + 1) % 3], other[d], other[(d + 1) % 3]}};
     collide_if_near(vbd, EDGE_AND_EDGE, vertices,
                     contact_key(CONTACT_EDGE_EDGE, 3 * first + c, 3 * second + d), drift);
+  }
+}
+
+/* Each kind of test has its own queue, so that a warp's threads do not diverge. A test that does not fit is
+ * run at once. */
+INLINE void queue_pair_tests(Vbd vbd, int first, int second, Vec3 drift) {
+  const uint32_t tests = near_tests(vbd, first, second);
+  ROLLED
+  for (int kind = VERTEX_AND_FACE; kind <= EDGE_AND_EDGE; kind++) {
+    const uint32_t of_kind =
+        tests & (kind == VERTEX_AND_FACE ? (1U << VERTEX_FACE_TESTS) - 1 : ~0U << VERTEX_FACE_TESTS);
+    int at = of_kind ? team_fetch_add(&vbd.scratch->test_counts[kind], count_bits(of_kind)) : 0;
+    EACH_BIT (test, of_kind) {
+      const PairTest queued = {first, (uint32_t)second, test};
+      if (at < test_capacity(vbd))
+        vbd.scratch->pair_tests[kind * test_capacity(vbd) + at++] = queued;
+      else
+        run_pair_test(vbd, queued, drift);
+    }
   }
 }
 
@@ -285,18 +174,56 @@ INLINE bool has_unverified_corner(Vbd vbd, int triangle) {
          vbd.scratch->unverified[corners[2]];
 }
 
+/* A search meets each pair once, from its earlier triangle. A verifying one starts from the unverified. */
+INLINE TreeWalk first_walk(Vbd vbd, int own) {
+  const TreeWalk whole = {vbd.scratch->search == VERIFYING_SEARCH && has_unverified_corner(vbd, own), 0, 0};
+  return vbd.scratch->search == VERIFYING_SEARCH ? whole : walk_after(triangle_tree(vbd), own);
+}
+
+/* Takes each triangle's walk on by one batch of neighbours. Returns whether any has further to go. */
+INLINE bool queue_neighbours(Vbd vbd, bool is_first) {
+  const BoxTree tree = triangle_tree(vbd);
+  bool goes_on = false;
+  TEAM_FOR (own, tree.item_count) {
+    TreeWalk walk = is_first ? first_walk(vbd, own) : vbd.scratch->walks[own];
+    if (!walk_is_over(&walk)) {
+      NeighbourBatch *batch = &vbd.scratch->neighbours[team_fetch_add(&vbd.scratch->batch_count, 1)];
+      const Bounds bounds = item_boxes(tree)[own];
+      const int least = vbd.scratch->search == VERIFYING_SEARCH ? -1 : own;
+      int count = 0;
+      while (count < NEIGHBOUR_BATCH && !walk_is_over(&walk))
+        if (step_walk(tree, bounds, least, &walk))
+          batch->others[count++] = walk.at;
+      batch->own = own;
+      batch->count = count;
+    }
+    vbd.scratch->walks[own] = walk;
+    goes_on |= !walk_is_over(&walk);
+  }
+  return team_any(goes_on);
+}
+
 STAGE void search_self_collisions(Vbd vbd, Totals *totals) {
+  VbdScratch *scratch = vbd.scratch;
   LANE_FOR (v, vbd.model->vertex_count)
     totals_add(totals, v, subtract(vbd.state->positions[v], vbd.state->starts[v]));
   Vec3 drift = scale(totals_take(totals, vbd.model->vertex_count), 1.0 / vbd.model->vertex_count);
   refit_bvh(vbd, drift);
-  for (int own = team_first(); warp_first_item(own) < vbd.model->triangle_count; own = team_next(own)) {
-    const int valid = LESSER(own, vbd.model->triangle_count - 1);
-    const bool verifies = vbd.scratch->search == VERIFYING_SEARCH;
-    TreeWalk walk = walk_after(triangle_tree(vbd), valid);
-    walk.box = own != valid ? 0 : verifies ? has_unverified_corner(vbd, own) : walk.box;
-    for (uint32_t tests;
-         warp_any_sync((tests = next_near_pair(vbd, valid, verifies ? -1 : own, &walk)) != 0);)
-      collide_triangle_pair(vbd, own, walk.at, tests, drift);
+  for (bool is_first = true, goes_on = true; goes_on; is_first = false) {
+    if (team_rank() == 0)
+      scratch->test_counts[VERTEX_AND_FACE] = scratch->test_counts[EDGE_AND_EDGE] = 0;
+    goes_on = queue_neighbours(vbd, is_first);
+    TEAM_FOR (i, NEIGHBOUR_BATCH * scratch->batch_count) {
+      const NeighbourBatch *batch = &scratch->neighbours[i / NEIGHBOUR_BATCH];
+      if (i % NEIGHBOUR_BATCH < batch->count)
+        queue_pair_tests(vbd, batch->own, batch->others[i % NEIGHBOUR_BATCH], drift);
+    }
+    team_sync();
+    if (team_rank() == 0)
+      scratch->batch_count = 0;
+    const int faces = LESSER(scratch->test_counts[VERTEX_AND_FACE], test_capacity(vbd));
+    TEAM_FOR (i, faces + LESSER(scratch->test_counts[EDGE_AND_EDGE], test_capacity(vbd)))
+      run_pair_test(vbd, scratch->pair_tests[i < faces ? i : test_capacity(vbd) + i - faces], drift);
+    team_sync();
   }
 }

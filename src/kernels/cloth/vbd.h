@@ -143,6 +143,23 @@ typedef enum { FIRST_SEARCH, FURTHER_SEARCH, LATE_SEARCH, VERIFYING_SEARCH } Sea
 
 enum { TRIANGLES_IN_A_LEAF = 4 };
 
+/* What the phases of a search for self-collisions queue; see self_collision.h. */
+enum { NEIGHBOUR_BATCH = 16 };
+typedef struct {
+  int32_t own, count, others[NEIGHBOUR_BATCH]; /* triangles whose boxes overlap its own */
+} NeighbourBatch;
+
+typedef struct {
+  alignas(8) int32_t first;
+  uint32_t second : 28, test : 4;
+} PairTest;
+
+/* One of a vertex's entries in a contact list, while they are sorted. */
+typedef struct {
+  PAIRED uint64_t key;
+  int32_t entry, vertex;
+} KeyedEntry;
+
 /* A world's vertex count. On a GPU, one warp steps a small cloth, and a huge one takes as many
  * multiprocessors as are free. */
 enum { SMALL_CLOTH = 100, HUGE_CLOTH = 2000 };
@@ -212,6 +229,10 @@ enum { SMALL_CLOTH = 100, HUGE_CLOTH = 2000 };
   ARRAY(double, hinge_shifts, vbd.model->couples_hinges * vbd.model->hinge_count) \
   /* the BVH's boxes, numbered as in geometry/bvh.h, then each triangle's box */ \
   ARRAY(Bounds, boxes, 2 * vbd.model->leaf_count + vbd.model->triangle_count) \
+  ARRAY(TreeWalk, walks, vbd.model->triangle_count) \
+  ARRAY(NeighbourBatch, neighbours, vbd.model->triangle_count) \
+  ARRAY(PairTest, pair_tests, 2 * test_capacity(vbd)) /* vertex-face, then edge-edge */ \
+  ARRAY(KeyedEntry, keyed_entries, 4 * (size_t)vbd.state->contact_capacity) \
   /* for substeps */ \
   ARRAY(Vec3, substep_velocities, if_substeps(vbd, vbd.model->vertex_count)) \
   ARRAY(Sym2, running_strains, if_substeps(vbd, vbd.model->membrane_count)) /* the lagged ones, until accepted */ \
@@ -261,7 +282,7 @@ typedef struct {
   VBD_SCRATCH(DECLARE_ARRAY)
   /* Of the last collision search: */
   int32_t search; /* a SearchKind */
-  int32_t contacts_wanted, entries_allocated;
+  int32_t contacts_wanted, entries_allocated, batch_count, test_counts[2];
   int32_t near_pairs;       /* of cloth and cloth, within the contact margin */
   int32_t hits;             /* pairs that CCD stopped */
   int32_t unverified_pairs; /* near, but without a contact. With either, the final paths need a check. */
@@ -280,6 +301,8 @@ typedef struct {
 INLINE int unknown_capacity(Vbd vbd) {
   return vbd.model->cloth_count ? vbd.model->vertex_count + vbd.coupling.model->dof_count : 0;
 }
+
+INLINE int test_capacity(Vbd vbd) { return 4 * vbd.model->triangle_count; }
 
 INLINE int if_substeps(Vbd vbd, int count) { return vbd.model->rest_substeps ? count : 0; }
 

@@ -46,21 +46,30 @@ INLINE TreeWalk walk_after(BoxTree tree, int item) {
   return walk;
 }
 
-/* Advances `at` to the next item after `least` whose box overlaps `bounds`. Returns false at the end. */
-INLINE bool next_item(BoxTree tree, Bounds bounds, int least, TreeWalk *walk) {
-  for (;;) {
-    while (++walk->at < walk->end)
-      if (walk->at > least && bounds_overlap(bounds, item_boxes(tree)[walk->at]))
-        return true;
-    if (!walk->box)
-      return false;
-    const bool near = bounds_overlap(bounds, tree.boxes[walk->box]);
-    if (near && walk->box >= tree.leaf_count) {
-      walk->at = first_item(tree, walk->box) - 1;
-      walk->end = first_item(tree, walk->box + 1);
-    }
-    walk->box = near && walk->box < tree.leaf_count ? 2 * walk->box : box_after(walk->box);
+INLINE bool walk_is_over(const TreeWalk *walk) { return !walk->box && walk->at + 1 >= walk->end; }
+
+/* Tests one box, of the tree or of an item, so that the threads of a warp can walk in step. Returns whether
+ * `at` has come to an item after `least` whose box overlaps `bounds`. */
+INLINE bool step_walk(BoxTree tree, Bounds bounds, int least, TreeWalk *walk) {
+  const bool is_item = walk->at + 1 < walk->end;
+  const Bounds *box = is_item ? &item_boxes(tree)[++walk->at] : &tree.boxes[walk->box];
+  const bool near = bounds_overlap(bounds, *(const Bounds *)__builtin_assume_aligned(box, 16));
+  if (is_item)
+    return near && walk->at > least;
+  if (near && walk->box >= tree.leaf_count) {
+    walk->at = first_item(tree, walk->box) - 1;
+    walk->end = first_item(tree, walk->box + 1);
   }
+  walk->box = near && walk->box < tree.leaf_count ? 2 * walk->box : box_after(walk->box);
+  return false;
+}
+
+/* Advances `at` to the next such item. Returns false at the end. */
+INLINE bool next_item(BoxTree tree, Bounds bounds, int least, TreeWalk *walk) {
+  while (!walk_is_over(walk))
+    if (step_walk(tree, bounds, least, walk))
+      return true;
+  return false;
 }
 
 #define FOR_ITEMS_IN(walk, tree, bounds) for (TreeWalk walk = {1, 0, 0}; next_item(tree, bounds, -1, &walk);)

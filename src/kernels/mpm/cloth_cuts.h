@@ -65,8 +65,9 @@ INLINE uint32_t nodes_in_shadow(const Triangle *face, Vec3 first) {
       Vec3 in = row;
       UNROLL
       for (int i = 0; i < 3; i++, in = add(in, along_x))
-        nodes |= (uint32_t)(in.x > -1e-12 && in.y > -1e-12 && in.z > -1e-12 && in.x + in.y + in.z > fabs(volume))
-                 << (i + 3 * j + 9 * k);
+        nodes |=
+            (uint32_t)(in.x > -1e-12 && in.y > -1e-12 && in.z > -1e-12 && in.x + in.y + in.z > fabs(volume))
+            << (i + 3 * j + 9 * k);
     }
   }
   return nodes;
@@ -134,7 +135,8 @@ INLINE void cut_at_cloth(Mpm mpm, int index, NodeMoves *moves) {
     EACH_BIT (n, cuts) {
       const Vec3 move = vec3_of_triple(moves->at[shared_node_at(&stencil, n % 3, n / 3 % 3, n / 9)]);
       if (dot(move, move) > 0)
-        cuts &= ~(1U << n) | hidden_nodes(mpm.coupling, position, add(first, move), STENCIL_HALF + length(move));
+        cuts &=
+            ~(1U << n) | hidden_nodes(mpm.coupling, position, add(first, move), STENCIL_HALF + length(move));
     }
     layout->cuts[grain] |= cuts;
   }
