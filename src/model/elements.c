@@ -186,14 +186,14 @@ static void add_row_elements(VbdModel *model, int first, const int counts[2], in
   const Vec3 gradients[3] = {vec3(-1 / material.size, 0, 0), vec3(1 / material.size, 0, 0), splat(0)};
   const int strip = add_rest_state(model, gradients, young, material.size * material.size / 2);
   const double bend = is_warp ? material.bend.xx : material.bend.yy;
-  for (int row = 0; row < counts[1]; row++)
-    for (int i = 1; i < counts[0]; i++) {
-      int v = first + row * across + i * along;
-      if (i + 1 < counts[0])
-        append_hinge(model, bend, v, 2 * row + 1 < counts[1] ? v + across : v - across, v - along, v + along);
-      if (row == 0 || row + 1 == counts[1])
-        model->membranes[model->membrane_count++] = (Membrane){{v - along, v, v}, 0, strip};
-    }
+  for (int v = first; v < first + counts[0] * counts[1]; v++) {
+    const int i = (v - first) / along % counts[0];
+    const int row = (v - first) / across % counts[1];
+    if (i > 0 && i + 1 < counts[0])
+      append_hinge(model, bend, v, 2 * row + 1 < counts[1] ? v + across : v - across, v - along, v + along);
+    if (i > 0 && (row == 0 || row + 1 == counts[1]))
+      model->membranes[model->membrane_count++] = (Membrane){{v - along, v, v}, 0, strip};
+  }
 }
 
 /* With a hinge on each cell's diagonal for the twist, the energy is that of an orthotropic plate. */

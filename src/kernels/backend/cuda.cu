@@ -57,11 +57,12 @@ static int shared_space(const Queue *queue, int pass, int threads) {
   return GREATER(queue->shared_bytes / 100 * 84 / resident_teams - (int)sizeof(ClothCache), 0);
 }
 
-/* How many blocks each world's cloth gets. More than a thread for each hinge would only slow the barriers. */
+/* How many blocks each world's cloth gets. More than a thread for each element would only slow the barriers.
+ */
 static int league_blocks(const Queue *queue) {
   const int vertices = queue->launch.blocks.vertices;
   return vertices > HUGE_CLOTH
-             ? LESSER(queue->processors / queue->launch.count, 3 * vertices / LEAGUE_THREADS)
+             ? LESSER(queue->processors / queue->launch.count, 5 * vertices / LEAGUE_THREADS)
              : 0;
 }
 

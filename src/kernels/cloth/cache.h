@@ -16,32 +16,35 @@ VBD_STATE(NO_BYTES, DEFINE_BYTES, NO_BYTES)
 VBD_CONTACT_LIST(NO_BYTES, DEFINE_BYTES)
 VBD_SCRATCH(DEFINE_KEYLESS_BYTES)
 
-enum { COPY_NEITHER = 0, COPY_IN = 1, COPY_OUT = 2, COPY_BOTH = 3 };
+/* An array may be cached only for one kind of step. */
+enum { COPY_IN = 1, COPY_OUT = 2, COPY_BOTH = 3, IF_IMPLICIT = 4, IF_SUBSTEPS = 8 };
 
 /* Highest priority first. Of the contact lists, it is the one that the step's first search fills. */
 // clang-format off
 #define CACHED_ARRAYS(ROW) \
   ROW(model, cloths, COPY_IN) \
   ROW(model, rest_states, COPY_IN) \
-  ROW(model, colour_starts, COPY_IN) \
+  ROW(model, colour_starts, COPY_IN | IF_IMPLICIT) \
   ROW(state, positions, COPY_BOTH) \
-  ROW(model, membranes, COPY_IN) \
+  ROW(scratch, substep_velocities, IF_SUBSTEPS) \
+  ROW(scratch, corner_forces, IF_SUBSTEPS) \
+  ROW(model, membranes, COPY_IN | IF_IMPLICIT) \
   ROW(model, corners, COPY_IN) \
-  ROW(model, by_colour, COPY_IN) \
+  ROW(model, by_colour, COPY_IN | IF_IMPLICIT) \
   ROW(model, vertices, COPY_IN) \
   ROW(state.lists[!cache->state.list], spans, COPY_OUT) \
   ROW(state.lists[!cache->state.list], entries, COPY_OUT) \
-  ROW(scratch, inertial_positions, COPY_NEITHER) \
-  ROW(scratch, directions, COPY_NEITHER) \
-  ROW(scratch, newton_step, COPY_NEITHER) \
-  ROW(scratch, elastic_gradients, COPY_NEITHER) \
-  ROW(scratch, gradients, COPY_NEITHER) \
-  ROW(scratch, products, COPY_NEITHER) \
-  ROW(scratch, residuals, COPY_NEITHER) \
-  ROW(scratch, preconditioned, COPY_NEITHER) \
-  ROW(scratch, substep_velocities, COPY_NEITHER) \
-  ROW(scratch, running_angles, COPY_NEITHER) \
-  ROW(scratch, running_strains, COPY_NEITHER) \
+  ROW(scratch, inertial_positions, IF_IMPLICIT) \
+  ROW(scratch, directions, IF_IMPLICIT) \
+  ROW(scratch, newton_step, IF_IMPLICIT) \
+  ROW(scratch, elastic_gradients, IF_IMPLICIT) \
+  ROW(scratch, gradients, IF_IMPLICIT) \
+  ROW(scratch, products, IF_IMPLICIT) \
+  ROW(scratch, residuals, IF_IMPLICIT) \
+  ROW(scratch, preconditioned, IF_IMPLICIT) \
+  ROW(scratch, stop_counts, IF_SUBSTEPS) \
+  ROW(scratch, running_angles, IF_SUBSTEPS) \
+  ROW(scratch, running_strains, IF_SUBSTEPS) \
   ROW(model, hinges, COPY_IN)
 // clang-format on
 
@@ -51,7 +54,7 @@ enum { CACHED_ARRAYS(NUMBER_CACHED) MAX_CACHED };
 typedef struct {
   void **pointer;        /* the array's pointer in the cached structs */
   void *original;        /* the array in global memory */
-  int32_t bytes, copies; /* COPY_ flags */
+  int32_t bytes, copies; /* COPY_ and IF_ flags */
 } CachedArray;
 
 typedef struct {
@@ -67,7 +70,7 @@ typedef struct {
 
 INLINE void cache_if_room(ClothCache *cache, SharedSpace *space, void **pointer, size_t bytes, int copies) {
   size_t padded = (bytes + 15) / 16 * 16;
-  if (padded > space->bytes)
+  if (padded > space->bytes || copies & (cache->state.substeps ? IF_IMPLICIT : IF_SUBSTEPS))
     return;
   CachedArray array = {pointer, *pointer, (int32_t)bytes, copies};
   cache->arrays[cache->array_count++] = array;

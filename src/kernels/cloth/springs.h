@@ -2,6 +2,7 @@
  * of several vertices is a spring and a damper, as stiff as the substep allows, with Coulomb friction. */
 #pragma once
 
+#include "kernels/cloth/forces.h"
 #include "kernels/cloth/gradient.h"
 
 /* All the springs of a vertex together have this share of its mass / substep². They are soft, so that a
@@ -22,6 +23,8 @@ INLINE double law_compliance(Vbd vbd, const ClothContact *contact) {
   const double load = contact->normal_force / (vbd.model->stiffness * contact->thickness);
   return (vbd.model->has_barrier && load > 1e-6 ? (1 - exponential(-load)) / load : 1) / vbd.model->stiffness;
 }
+
+INLINE bool is_stop(const ClothSpring *spring) { return spring->vertex_count == 1; }
 
 /* A spring's force over its first stiffness. */
 INLINE double hardened_overlap(const ClothSpring *spring) {
@@ -61,26 +64,26 @@ INLINE ClothSpring spring_of(Vbd vbd, const ClothContact *contact, double subste
     velocity = add_scaled(velocity, vbd.state->velocities[vertex], weight);
     mobility += fabs(weight) * vbd.scratch->spring_mobilities[vertex];
   }
-  spring.is_stop = contact->vertex_count == 1;
+  spring.vertex_count = contact->vertex_count;
   spring.is_loaded = true;
   spring.friction = kind_of_contact(contact) == CONTACT_PIN ? INFINITY : contact->friction;
-  spring.stiffness =
-      1 / (law_compliance(vbd, contact) + (spring.is_stop ? 0 : mobility * substep * substep / SPRING_SHARE));
-  spring.soft_overlap = spring.is_stop ? INFINITY : SOFT_OVERLAP * contact->thickness;
-  const double lag = spring.is_stop ? 0 : substep; /* load_spring starts by following the last substep */
+  spring.stiffness = 1 / (law_compliance(vbd, contact) +
+                          (is_stop(&spring) ? 0 : mobility * substep * substep / SPRING_SHARE));
+  spring.soft_overlap = is_stop(&spring) ? INFINITY : SOFT_OVERLAP * contact->thickness;
+  const double lag = is_stop(&spring) ? 0 : substep; /* load_spring starts by following the last substep */
   const Vec3 relative = subtract(velocity, spring.velocity);
   const double overlap = fma(lag, dot(relative, contact->normal), -contact->gap);
   const double kept =
       contact->normal_force > 0 ? contact->normal_force / spring.stiffness : LESSER(overlap, 0.0);
   spring.overlap = kept - GREATER(kept - spring.soft_overlap, 0.0) * (HARDENING / (1 + HARDENING));
   spring.jump = overlap - spring.overlap;
-  const double share = vbd.model->meets_grains && !spring.is_stop && spring.jump > 0 ? SLACK_RECOVERY : 1;
+  const double share = vbd.model->meets_grains && !is_stop(&spring) && spring.jump > 0 ? SLACK_RECOVERY : 1;
   const double most = most_push(vbd, contact, relative);
   const double push = LESSER(share * spring.jump, most);
   spring.most_parting = most - GREATER(push, 0.0);
   spring.slack = spring.jump - push;
   spring.velocity = add_scaled(spring.velocity, contact->normal, push);
-  if (spring.is_stop) {
+  if (is_stop(&spring)) {
     spring.acceleration = stop_acceleration(vbd, contact);
     spring.velocity = add_scaled(spring.velocity, spring.acceleration, (substep - 1) / 2);
   } else {
@@ -94,8 +97,14 @@ INLINE ClothSpring spring_of(Vbd vbd, const ClothContact *contact, double subste
 INLINE void start_springs(Vbd vbd, double substep) {
   TEAM_FOR (v, vbd.model->vertex_count) {
     double shares = 0;
-    FOR_ENTRIES (entry, vbd, v)
-      shares += is_single_vertex(vbd, *entry) ? 0 : fabs(entry_weight(vbd, *entry));
+    int stops = 0;
+    FOR_ENTRIES (entry, vbd, v) {
+      const bool is_single = is_single_vertex(vbd, *entry);
+      shares += is_single ? 0 : fabs(entry_weight(vbd, *entry));
+      stops += is_single;
+      vbd.scratch->entry_places[*entry] = (int32_t)(entry - current_list(vbd)->entries);
+    }
+    vbd.scratch->stop_counts[v] = stops;
     vbd.scratch->spring_mobilities[v] = shares / vbd.model->vertices[v].mass;
   }
   team_sync();
@@ -118,7 +127,10 @@ INLINE void yield_spring(ClothSpring *spring, double parting, double substep) {
 
 /* Takes a spring through the last substep's motion, and sets its force. The damper starts to brake before the
  * gap has closed. */
-INLINE void load_spring(Vbd vbd, ClothSpring *spring, double substep) {
+INLINE void load_spring(Vbd vbd, int index, double substep) {
+  ClothSpring *spring = &vbd.scratch->springs[index];
+  if (is_stop(spring))
+    return;
   Vec3 relative = scale(spring->velocity, -1);
   UNROLL
   for (int c = 0; c < 4; c++)
@@ -138,8 +150,11 @@ INLINE void load_spring(Vbd vbd, ClothSpring *spring, double substep) {
   const Vec3 stuck = add_scaled(stretched, slip, -SPRING_DAMPING * rate);
   const double share = coulomb_share(stuck, spring->friction * load);
   spring->shear = share < 1 ? scale(stuck, share) : stretched;
-  spring->force = add_scaled(scale(stuck, share), spring->normal, load);
-  spring->impulse = add_scaled(spring->impulse, spring->force, substep);
+  const Vec3 force = add_scaled(scale(stuck, share), spring->normal, load);
+  spring->impulse = add_scaled(spring->impulse, force, substep);
+  FOR_FEW (c, 0, spring->vertex_count)
+    vbd.scratch->entry_forces[vbd.scratch->entry_places[4 * index + c]] =
+        vertex_force(force, spring->weights[c]);
 }
 
 /* How a vertex's velocity changes with a force, in one substep. */
@@ -174,21 +189,22 @@ INLINE Vec3 correct_stop(ClothSpring *stop, Vec3 velocity, const Response *respo
   return add(velocity, tensor_apply(t, subtract(stop->force, before)));
 }
 
-/* Returns the velocity that a vertex's `stops` leave it. */
-INLINE Vec3 apply_stops(Vbd vbd, int vertex, int stops, Vec3 velocity, const Response *response,
+/* Returns the velocity that a vertex's stops leave it, which are those of `count` `entries`. */
+INLINE Vec3 apply_stops(Vbd vbd, const int32_t *entries, int count, Vec3 velocity, const Response *response,
                         double substep) {
+  ClothSpring *springs = vbd.scratch->springs;
   ROLLED
-  for (int round = 0; round < (stops > 1 ? STOP_ROUNDS : 1); round++)
-    FOR_ENTRIES (entry, vbd, vertex)
-      if (vbd.scratch->springs[*entry >> 2].is_stop)
-        velocity = correct_stop(&vbd.scratch->springs[*entry >> 2], velocity, response, substep);
-  FOR_ENTRIES (entry, vbd, vertex) {
-    ClothSpring *stop = &vbd.scratch->springs[*entry >> 2];
-    if (!stop->is_stop)
-      continue;
-    stop->overlap = fma(-substep, dot(subtract(velocity, stop->velocity), stop->normal), stop->overlap);
-    stop->impulse = add_scaled(stop->impulse, stop->force, substep);
+  for (int turn = 0; turn < (count > 1 ? STOP_ROUNDS * count : count); turn++)
+    velocity = correct_stop(&springs[entries[turn % count] >> 2], velocity, response, substep);
+  ROLLED
+  for (int i = 0; i < count; i++) {
+    ClothSpring *stop = &springs[entries[i] >> 2];
+    const double overlap =
+        fma(-substep, dot(subtract(velocity, stop->velocity), stop->normal), stop->overlap);
+    const Vec3 impulse = add_scaled(stop->impulse, stop->force, substep);
     stop->velocity = add_scaled(stop->velocity, stop->acceleration, substep);
+    stop->overlap = overlap;
+    stop->impulse = impulse;
   }
   return velocity;
 }
@@ -210,7 +226,7 @@ INLINE SpringStrain spring_strain(Vbd vbd) {
     const double room =
         LESSER(thickness - spring->slack, vbd.model->meets_grains ? thickness / 2 : thickness);
     const double overlap = (spring->overlap + spring->yielded) / GREATER(room, LEAST_ROOM * thickness);
-    most.overlap = GREATER(most.overlap, spring->is_stop ? 0 : overlap);
+    most.overlap = GREATER(most.overlap, is_stop(spring) ? 0 : overlap);
     most.misfit = GREATER(most.misfit, GREATER(overlap, spring->jump / 2 / thickness));
   }
   return most;
@@ -222,10 +238,10 @@ INLINE void keep_spring_forces(Vbd vbd) {
   TEAM_FOR (c, list->count) {
     const ClothSpring *spring = &vbd.scratch->springs[c];
     ClothContact contact = contact_at(list, c);
-    contact.normal_force = GREATER(spring->is_stop ? dot(spring->force, spring->normal)
+    contact.normal_force = GREATER(is_stop(spring) ? dot(spring->force, spring->normal)
                                                    : spring->stiffness * hardened_overlap(spring),
                                    0.0);
-    contact.tangent_force = spring->is_stop ? tangential_part(&contact, spring->force) : spring->shear;
+    contact.tangent_force = is_stop(spring) ? tangential_part(&contact, spring->force) : spring->shear;
     contact.trial.force = spring->impulse;
     STORE_CONTACT(list, c, &contact, normal_force, tangent_force);
     STORE_CONTACT(list, c, &contact, trial, trial);

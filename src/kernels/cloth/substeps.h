@@ -3,7 +3,6 @@
  */
 #pragma once
 
-#include "kernels/cloth/forces.h"
 #include "kernels/cloth/springs.h"
 
 /* Whatever its `damping`, an element has this share more of its stiffness against a change that is faster
@@ -49,9 +48,22 @@ INLINE void start_lags(Vbd vbd) {
   }
 }
 
+INLINE Sym2 running_strain(Vbd vbd, int membrane) {
+  const double *first = vbd.scratch->running_strains + membrane;
+  return sym2(first[0], first[vbd.model->membrane_count], first[2 * vbd.model->membrane_count]);
+}
+
+INLINE void set_running_strain(Vbd vbd, int membrane, Sym2 strain) {
+  double *first = vbd.scratch->running_strains + membrane;
+  const int stride = vbd.model->membrane_count;
+  first[0] = strain.xx;
+  first[stride] = strain.yy;
+  first[2 * stride] = strain.xy;
+}
+
 INLINE void keep_lags(Vbd vbd) {
   TEAM_FOR (m, vbd.model->membrane_count)
-    vbd.state->lagged_strains[m] = vbd.scratch->running_strains[m];
+    vbd.state->lagged_strains[m] = running_strain(vbd, m);
   TEAM_FOR (h, vbd.model->hinge_count)
     vbd.state->lagged_angles[h] = vbd.scratch->running_angles[h];
 }
@@ -67,15 +79,15 @@ INLINE double damped_strain(Vbd vbd, int vertex, double strain, double *lagged, 
 
 INLINE void load_lagging_membrane(Vbd vbd, int index, double substep) {
   const int vertex = vbd.model->membranes[index].corners[0];
+  Sym2 lagged = running_strain(vbd, index);
   const Mat32 f = membrane_deformation(vbd, index, vbd.state->positions);
   const Sym2 own = green_strain(f);
-  Sym2 lagged = vbd.scratch->running_strains[index];
   const Sym2 strain = sym2(damped_strain(vbd, vertex, own.xx, &lagged.xx, substep),
                            damped_strain(vbd, vertex, own.yy, &lagged.yy, substep),
                            damped_strain(vbd, vertex, own.xy, &lagged.xy, substep));
   load_membrane(vbd, index, f,
                 relieved_stress(vbd, index, linear_stress(rest_state_of(vbd, index)->moduli, strain)));
-  vbd.scratch->running_strains[index] = lagged;
+  set_running_strain(vbd, index, lagged);
 }
 
 INLINE void load_lagging_hinge(Vbd vbd, int index, double substep) {
@@ -84,19 +96,23 @@ INLINE void load_lagging_hinge(Vbd vbd, int index, double substep) {
   HingeGradient gradients;
   const double angle = damped_strain(vbd, hinge.corners[0],
                                      hinge_angle(&hinge, vbd.state->positions, &gradients), &lagged, substep);
-  load_hinge(vbd, index, &gradients, angle);
+  load_hinge(vbd, index, &gradients, angle, hinge.stiffness);
   vbd.scratch->running_angles[index] = lagged;
 }
 
-/* Sets the springs' forces, and corner_products to the gradient of each element's energy. */
+/* Sets the forces of the springs and the elements. They share one loop, so that few threads idle. */
 INLINE void load_cloth(Vbd vbd, double substep) {
-  TEAM_FOR (c, vbd.scratch->shared_count ? current_list(vbd)->count : 0)
-    if (!vbd.scratch->springs[c].is_stop)
-      load_spring(vbd, &vbd.scratch->springs[c], substep);
-  TEAM_FOR (m, vbd.model->membrane_count)
-    load_lagging_membrane(vbd, m, substep);
-  TEAM_FOR (h, vbd.model->hinge_count)
-    load_lagging_hinge(vbd, h, substep);
+  const int springs = vbd.scratch->shared_count ? current_list(vbd)->count : 0;
+  const int hinges = vbd.model->hinge_count;
+  const int count = springs + hinges + vbd.model->membrane_count;
+  TEAM_FOR (i, count) {
+    if (i < springs)
+      load_spring(vbd, i, substep);
+    else if (i < springs + hinges)
+      load_lagging_hinge(vbd, i - springs, substep);
+    else
+      load_lagging_membrane(vbd, i - springs - hinges, substep);
+  }
   finish_loads(vbd);
 }
 
@@ -113,14 +129,18 @@ INLINE void move_vertex(Vbd vbd, int vertex, double kick, double substep) {
   const ClothVertex properties = vbd.model->vertices[vertex];
   const double drag = vertex_drag(vbd, properties);
   const Vec3 before = vbd.scratch->substep_velocities[vertex];
+  const Vec3 position = vbd.state->positions[vertex];
+  const Span span = current_list(vbd)->spans[vertex];
+  const int32_t *entries = current_list(vbd)->entries + span.first;
+  const int stops = vbd.scratch->stop_counts[vertex];
   Vec3 force = scale(add_scaled(widen(vbd.coupling.model->gravity), before, -drag), properties.mass);
-  force = subtract(force, add_corner_products(splat(0), vbd, vertex));
-  int stops = 0;
-  FOR_ENTRIES (entry, vbd, vertex) {
-    const ClothSpring *spring = &vbd.scratch->springs[*entry >> 2];
-    force = add_scaled(force, spring->force, spring->weights[*entry & 3]);
-    stops += spring->is_stop;
-  }
+  force =
+      add(force,
+          vec3_of_triple(triple_add(sum_forces(vbd, true, properties.first_corner, properties.corner_count),
+                                    sum_forces(vbd, false, span.first + stops, span.count - stops))));
+  ROLLED
+  for (int i = 0; i < stops; i++)
+    force = add(force, vbd.scratch->springs[entries[i] >> 2].force);
   const double own = kick / (properties.mass * fma(drag, substep, 1.0));
   Response response = {diagonal_tensor(splat(own)), own};
   if (vbd.model->meets_grains) {
@@ -131,10 +151,9 @@ INLINE void move_vertex(Vbd vbd, int vertex, double kick, double substep) {
     response.tensor = tensor_add_scaled(diagonal_tensor(splat(0)), vbd.scratch->block_inverses[vertex], kick);
   }
   Vec3 velocity = add(before, tensor_apply(response.tensor, force));
-  if (stops)
-    velocity = apply_stops(vbd, vertex, stops, velocity, &response, substep);
+  velocity = apply_stops(vbd, entries, stops, velocity, &response, substep);
   vbd.scratch->substep_velocities[vertex] = velocity;
-  vbd.state->positions[vertex] = add_scaled(vbd.state->positions[vertex], velocity, substep);
+  vbd.state->positions[vertex] = add_scaled(position, velocity, substep);
 }
 
 /* Whether the last search says too little about the path that the vertex took. */
@@ -158,7 +177,7 @@ STAGE bool take_substeps(Vbd vbd) {
       vbd.scratch->block_inverses[v] = inverse_loaded_mass(vbd, v, substep);
   }
   TEAM_FOR (m, vbd.model->membrane_count)
-    vbd.scratch->running_strains[m] = vbd.state->lagged_strains[m];
+    set_running_strain(vbd, m, vbd.state->lagged_strains[m]);
   TEAM_FOR (h, vbd.model->hinge_count)
     vbd.scratch->running_angles[h] = vbd.state->lagged_angles[h];
   start_springs(vbd, substep);

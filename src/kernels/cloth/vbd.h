@@ -93,6 +93,11 @@ typedef struct {
   Vec3 change; /* of that mean, in the last step */
 } ForceTrend;
 
+/* In a substep; see forces.h. The fourth word makes it one load or store. */
+typedef struct {
+  alignas(16) float at[4];
+} VertexForce;
+
 /* A contact during substeps; see springs.h. What an open one needs comes first. */
 typedef struct {
   PAIRED int32_t vertices[4];
@@ -100,8 +105,9 @@ typedef struct {
   Vec3 normal, velocity; /* of its plane */
   double overlap;        /* negative while it is open */
   double soft_overlap;
-  bool is_stop, is_loaded;
-  Vec3 force;
+  int32_t vertex_count; /* 1 for a stop */
+  bool is_loaded;
+  Vec3 force; /* of a stop */
   double stiffness, friction;
   union {
     Vec3 shear;        /* the force of its tangential spring */
@@ -235,10 +241,17 @@ enum { SMALL_CLOTH = 100, HUGE_CLOTH = 2000 };
   ARRAY(KeyedEntry, keyed_entries, 4 * (size_t)vbd.state->contact_capacity) \
   /* for substeps */ \
   ARRAY(Vec3, substep_velocities, if_substeps(vbd, vbd.model->vertex_count)) \
-  ARRAY(Sym2, running_strains, if_substeps(vbd, vbd.model->membrane_count)) /* the lagged ones, until accepted */ \
+  /* (3, membrane) the lagged ones, until the step is accepted */ \
+  ARRAY(double, running_strains, if_substeps(vbd, 3 * vbd.model->membrane_count)) \
   ARRAY(double, running_angles, if_substeps(vbd, vbd.model->hinge_count)) \
   ARRAY(double, spring_mobilities, if_substeps(vbd, vbd.model->vertex_count)) \
   ARRAY(ClothSpring, springs, if_substeps(vbd, vbd.state->contact_capacity)) \
+  /* (4, element) */ \
+  ARRAY(VertexForce, corner_forces, if_substeps(vbd, 4 * (vbd.model->membrane_count + vbd.model->hinge_count))) \
+  /* of the springs that are no stops, in the order of the list's entries; (contact, 4) its places there */ \
+  ARRAY(VertexForce, entry_forces, 4 * (size_t)if_substeps(vbd, vbd.state->contact_capacity)) \
+  ARRAY(int32_t, entry_places, 4 * (size_t)if_substeps(vbd, vbd.state->contact_capacity)) \
+  ARRAY(int32_t, stop_counts, if_substeps(vbd, vbd.model->vertex_count)) /* its first entries are stops */ \
   ARRAY(bool, unverified, if_substeps(vbd, vbd.model->vertex_count)) \
   ARRAY(uint32_t, props, if_substeps(vbd, 2 * vbd.model->vertex_count)) /* see jam.h */ \
   /* for a league's Totals */ \
