@@ -39,7 +39,7 @@ static_assert((int)ROUND_STEPS == (int)STEPS_PER_ROUND);
 /* The block size for a pass. `threads` and `teams` are from its row in passes.h. */
 static int team_threads(const Queue *queue, int pass, Items items, int threads, int teams) {
   const LaunchSize *blocks = &queue->launch.blocks;
-  if (pass == PASS_step_large_cloth && blocks->vertices > HUGE_CLOTH)
+  if ((pass == PASS_step_large_cloth || pass == PASS_sample_cloths) && blocks->vertices > HUGE_CLOTH)
     return LARGE_TEAM;
   /* A launch that leaves most of the GPU idle takes as long as its slowest team, so its teams get more
    * threads. */

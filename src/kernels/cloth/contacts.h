@@ -26,7 +26,8 @@ typedef enum {
   CONTACT_FACE_PART_POINT, /* a corner, an apex, a point of a rim, or a round end */
   CONTACT_EDGE_PART_EDGE,  /* a sharp edge of a mesh */
   CONTACT_VERTEX_FACE,
-  CONTACT_EDGE_EDGE
+  CONTACT_EDGE_EDGE,
+  CONTACT_KINDS
 } ClothContactKind;
 
 /* The multipliers plus the penalty forces at some positions, before and after projection on the friction
@@ -93,9 +94,8 @@ typedef struct {
   VBD_CONTACT_LIST(DECLARE_VALUE, DECLARE_ARRAY)
 } ContactList;
 
-INLINE ClothContactKind kind_of_contact(const ClothContact *contact) {
-  return (ClothContactKind)(contact->key >> 60);
-}
+INLINE ClothContactKind kind_of_key(uint64_t key) { return (ClothContactKind)(key >> 60); }
+INLINE ClothContactKind kind_of_contact(const ClothContact *contact) { return kind_of_key(contact->key); }
 
 INLINE size_t contact_blocks(size_t items) { return (items + CONTACTS_IN_A_BLOCK - 1) / CONTACTS_IN_A_BLOCK; }
 
@@ -108,6 +108,15 @@ INLINE char *contact_bytes(const ContactList *list, unsigned item, size_t offset
 /* Reads one scalar field. */
 #define CONTACT_FIELD(Type, list, item, field) \
   (*(const Type *)contact_bytes(list, item, offsetof(ClothContact, field)))
+
+INLINE uint64_t entry_key(const ContactList *list, int entry) {
+  return CONTACT_FIELD(uint64_t, list, entry >> 2, key);
+}
+
+INLINE int entry_vertex(const ContactList *list, int entry) {
+  return *(const int32_t *)contact_bytes(list, entry >> 2,
+                                         offsetof(ClothContact, vertices) + sizeof(int32_t) * (entry & 3));
+}
 
 /* Loads a contact. The compiler drops the loads of unused pieces, which another thread may be storing. A GPU
  * issues the other loads together, and waits once. */

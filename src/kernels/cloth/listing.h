@@ -23,15 +23,6 @@ INLINE ClothContact new_contact(uint64_t key, int body, double thickness, double
   return contact;
 }
 
-INLINE uint64_t entry_key(const ContactList *list, int entry) {
-  return CONTACT_FIELD(uint64_t, list, entry >> 2, key);
-}
-
-INLINE int entry_vertex(const ContactList *list, int entry) {
-  return *(const int32_t *)contact_bytes(list, entry >> 2,
-                                         offsetof(ClothContact, vertices) + sizeof(int32_t) * (entry & 3));
-}
-
 /* The same contact's entry in the current list, or -1. It bisects, since a vertex in a fold has hundreds. */
 INLINE int previous_entry(Vbd vbd, const ClothContact *contact) {
   const ContactList *list = current_list(vbd);

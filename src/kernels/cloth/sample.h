@@ -24,7 +24,7 @@ INLINE void sample_vertex_contacts(Vbd vbd, int vertex) {
       least = LESSER(least, nearest.distance);
     }
     int count = least < touch;
-    FOR_OWN_CONTACTS (contact, vbd, vertex)
+    FOR_BODY_CONTACTS (contact, vbd, vertex)
       count += contact->body == b && contact->vertex_count > 1 && contact->normal_force > 0;
     ContactSample *sample = cloth_contact_sample(vbd, b, vbd.model->vertices[vertex].cloth);
     if (count)
@@ -63,12 +63,12 @@ INLINE void sample_cloth(Vbd vbd, Totals *totals, const Cloth *cloth, ClothSampl
                    : term == 2 ? velocity
                                : cross(lever, velocity);
       totals_add(totals, i, scale(value, vbd.model->vertices[v].mass));
-      if (term == 3)
-        sample_vertex(vbd, v, lever, sample);
     }
     sums[term] = totals_take(totals, cloth->count);
     origin = term == 1 ? add_scaled(origin, sums[1], 1 / sums[0].x) : origin;
   }
+  TEAM_FOR (i, cloth->count)
+    sample_vertex(vbd, cloth->first + i, subtract(vbd.state->starts[cloth->first + i], origin), sample);
   if (team_rank() != 0)
     return;
   sample->mass = sums[0].x;

@@ -59,15 +59,11 @@ INLINE void tally_body(Vbd vbd, Totals *totals, int body, int cloth) {
   for (int term = 0; term < 3; term++) {
     LANE_FOR (i, vbd.model->cloths[cloth].count) {
       Vec3 sum = splat(0);
-      FOR_ENTRIES (entry, vbd, vbd.model->cloths[cloth].first + i) {
-        const ClothContact contact = entry_contact(vbd, *entry);
-        if (kind_of_contact(&contact) >= CONTACT_VERTEX_FACE) /* and so are the rest */
-          break;
-        if (*entry % 4 == 0 && contact.body == body)
-          sum = add(sum, term == 0   ? vec3(dot(contact.trial.force, contact.normal), 1, 0)
-                         : term == 1 ? lasting_force(vbd, &contact)
-                                     : cross(force_lever(vbd, &contact), lasting_force(vbd, &contact)));
-      }
+      FOR_BODY_CONTACTS (contact, vbd, vbd.model->cloths[cloth].first + i)
+        if (contact->body == body)
+          sum = add(sum, term == 0   ? vec3(dot(contact->trial.force, contact->normal), 1, 0)
+                         : term == 1 ? lasting_force(vbd, contact)
+                                     : cross(force_lever(vbd, contact), lasting_force(vbd, contact)));
       totals_add(totals, i, sum);
     }
     sums[term] = totals_take(totals, vbd.model->cloths[cloth].count);
