@@ -55,6 +55,20 @@ def test_cloth_slides_on_cloth_or_sticks(sandlot, slope, slide):
     assert results["cloths/over/slide"][0, -1] == pytest.approx(slide, rel=0.01, abs=1e-5)
 
 
+def test_layers_finer_than_their_thickness_rest_on_each_other(sandlot):
+    """Each triangle has many batches of neighbours, and more tests than the search's queues hold."""
+    sheet = {"preset": "cotton", "vertices": [8, 8], "spacing": 0.001}
+    cloths = {
+        "under": sheet | {"position": [0, 0, 0.001]},
+        "over": sheet | {"position": [0, 0, 0.003], "rotation": [0, 0, 20]},
+    }
+    job = {"duration": 0.06, "sample_period": 0.02, "cloths": cloths, "bodies": {"table": {"shape": "plane"}}}
+    results = run_in_substeps(sandlot, hurried(job))
+    weights = 2 * GRAVITY * results["cloths/over/mass"][0, -1]
+    assert results["contacts/table/under/load"][0, -1] == pytest.approx(weights, rel=0.01)
+    assert results["cloths/over/centroid"][0, -1, 2] == pytest.approx(0.003, abs=5e-5)
+
+
 def test_damping_slows_a_strain_as_in_implicit_steps(sandlot):
     job = changed(HUNG, sweep={"product": {"cloths.strip.damping": [0.005, 0.1]}})
     ends = run_in_substeps(sandlot, hurried(job))["cloths/strip/upper"][..., 0] - 0.05

@@ -3,7 +3,7 @@
 import pytest
 from harness import BUILD, RUBBER, SMALL, changed
 from mechanisms import MECHANISMS
-from scenes import CLOTH_SCENES, SCENES
+from scenes import CLOTH_SCENES, FOLDS, SCENES
 from test_periodic import layer
 
 
@@ -71,3 +71,8 @@ SOIL = {
 @pytest.mark.parametrize("name", SOIL)
 def test_soil(cpu, name):
     assert_teams_agree(cpu, changed(SOIL[name], duration=0.002, sample_period=0.001), ("random", None))
+
+
+def test_cloth_with_more_tests_than_its_queues_hold(cpu):
+    dense = {"cloths.lower.spacing": 0.001, "cloths.upper.spacing": 0.001, "cloths.lower.pins": []}
+    assert_teams_agree(cpu, changed(FOLDS, dense), ("random", None))

@@ -183,6 +183,7 @@ void plan_materials(Scene *scene, double stable_step, Pool *pool) {
     mpm->has_elastic |= fill->material.base.is_elastic;
     mpm->eases |= fill->material.base.eases;
     mpm->tracks_packing |= !fill->material.base.is_elastic;
-    mpm->is_viscous |= !fill->material.base.is_elastic && !fill->material.base.opens_gaps;
+    mpm->has_paste |= !fill->material.base.is_elastic && !fill->material.base.opens_gaps;
+    mpm->is_viscous |= mpm->has_paste;
   }
 }

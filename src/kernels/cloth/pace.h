@@ -57,10 +57,17 @@ INLINE bool may_halve_step(Vbd vbd) {
   return vbd.coupling.state->halvings < vbd.coupling.model->most_halvings && !has_failed(vbd);
 }
 
+/* In substeps, a shorter step costs only more searches, and the host takes as long to change a huge cloth's
+ * step as a GPU takes for hundreds of those. */
+INLINE int steps_before_doubling(Vbd vbd) {
+  return vbd.state->substeps && vbd.model->vertex_count > HUGE_CLOTH ? 8 * EASY_STEPS : EASY_STEPS;
+}
+
 /* Among grains, it is they that ask; see mpm/pace.h. */
 INLINE bool may_double_step(Vbd vbd) {
   return !vbd.model->meets_grains && step_can_double(vbd.coupling.state) &&
-         ((vbd.coupling.state->easy_steps >= EASY_STEPS && !swings_too_fast(vbd, 32)) || has_failed(vbd));
+         ((vbd.coupling.state->easy_steps >= steps_before_doubling(vbd) && !swings_too_fast(vbd, 32)) ||
+          has_failed(vbd));
 }
 
 INLINE bool needs_shorter_swing(Vbd vbd) {

@@ -392,6 +392,7 @@ typedef struct {
   int32_t junction_copies; /* further copies of the phantom nodes; 0 if no thin walls can meet */
   int32_t state_words;     /* floats of material state for each grain: the most that any fill needs */
   bool has_walls, meets_meshes, tracks_packing, eases, has_elastic, has_saved, records_contacts, sleeps;
+  bool has_paste;      /* or a clay: a material that flows, and opens no gaps */
   bool may_lead;       /* whether it can come to have leads, and so has room for them */
   bool is_viscous;     /* whether its materials or its contacts need more than the plain pass */
   bool uses_kahan_sum; /* whether gravity is so weak that the grid needs compensated summation */

@@ -3,7 +3,7 @@
  * load passes a wall only through the wall's body. */
 #pragma once
 
-#include "kernels/mpm/broad_phase.h"
+#include "kernels/mpm/rims.h"
 #include "kernels/mpm/stencil.h"
 
 #define OPPOSED (-0.5F)   /* the cosine between the two sides of a wall, at most */
@@ -127,8 +127,22 @@ INLINE Nearest find_node_faces(const Shape *shape, const Frame *frame, Vec3 posi
   return nearest;
 }
 
-/* Finds the wall's normal at each wanted node. */
-INLINE void find_node_sides(Mpm mpm, const Tile *tile, int part, NodeSides *sides) {
+/* Leaves out those of a mesh's faces that the node meets at a rim. */
+INLINE void drop_rim_faces(Mpm mpm, const PartCandidates *list, int part, Vec3 position,
+                           NodeFace faces[MAX_FACETS]) {
+  const NodeFace none = {{0, 0, 0}, 0};
+  ROLLED
+  for (NodeFace *face = faces; face < faces + MAX_FACETS; face++) {
+    const Vec3 normal = widen(face->normal);
+    if (dot(normal, normal) > 0 && face->height > -INFINITY &&
+        is_at_rim(mpm, list, part, add_scaled(position, normal, -face->height), normal))
+      *face = none;
+  }
+}
+
+/* Finds the wall's normal at each wanted node. `around` is for is_at_rim. */
+INLINE void find_node_sides(Mpm mpm, const Tile *tile, int part, const PartCandidates *around,
+                            NodeSides *sides) {
   const Shape *shape = &mpm.coupling.model->parts[part].shape;
   const Frame *frame = &part_frames_at(mpm.coupling, mpm.coupling.state->step)[part];
   TEAM_FOR (node, SHARED_NODES)
@@ -141,7 +155,14 @@ INLINE void find_node_sides(Mpm mpm, const Tile *tile, int part, NodeSides *side
                                         offset_point(shared_node_position(tile->index, node), NODE_NUDGE));
     Nearest nearest = is_mesh(shape) ? find_node_faces(shape, frame, position, sides->faces[node])
                                      : nearest_on_primitive(shape, point_into(frame, position));
-    narrow(sides->normals[node], nearest.distance < STENCIL_REACH ? nearest.normal : splat(0));
+    bool is_cut = nearest.distance < STENCIL_REACH;
+    if (mpm.model->has_paste && is_cut) {
+      const Vec3 normal = direction_out_of(frame, nearest.normal);
+      is_cut = !is_at_rim(mpm, around, part, add_scaled(position, normal, -nearest.distance), normal);
+      if (is_mesh(shape))
+        drop_rim_faces(mpm, around, part, position, sides->faces[node]);
+    }
+    narrow(sides->normals[node], is_cut ? nearest.normal : splat(0));
   }
 }
 
@@ -197,7 +218,7 @@ INLINE uint32_t cuts_by_mesh(Mpm mpm, const Tile *tile, int part, const NodeSide
 }
 
 typedef struct {
-  PartCandidates list;
+  PartCandidates list, around;
   NodeSides sides;
 } CutShared;
 
@@ -210,6 +231,8 @@ INLINE void find_cuts(Mpm mpm, int index, CutShared *shared) {
   if (!tile->near_wall)
     return;
   find_candidates(&shared->list, mpm, tile, 0);
+  if (mpm.model->has_paste)
+    find_candidates(&shared->around, mpm, tile, RIM_REACH);
   int start = 0; /* the cached wall goes first, since the others overwrite its wall_sides */
   while (start < list->count && list->parts[start] != mpm.model->cached_wall)
     start++;
@@ -225,7 +248,7 @@ INLINE void find_cuts(Mpm mpm, int index, CutShared *shared) {
         find_wall_side(mpm, tile, part, &layout->places[tile->first + g], sides,
                        mpm.scratch->sources[tile->first + g]);
     team_sync();
-    find_node_sides(mpm, tile, part, sides);
+    find_node_sides(mpm, tile, part, &shared->around, sides);
     team_sync();
     TEAM_FOR (g, tile->near_count) {
       int grain = tile->first + g;
