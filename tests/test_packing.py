@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from harness import GRAVITY, VOXEL
+from harness import GRAVITY, VOXEL, changed
 from scipy.spatial import KDTree
+from test_rims import mud
 
 WIDTH, DEPTH, THICKNESS = 0.07, 0.06, 2 * VOXEL
 ELASTIC = {"density": 1600, "youngs_modulus": 5e4, "poisson_ratio": 0.45}
@@ -57,6 +58,19 @@ def test_stirring_keeps_the_volume(sandlot, material, least):
     first, *_, last = results["frames/fills/bed/position"][0]
     assert least < covered_area(last) / covered_area(first) < 1.03
     assert least < results["fills/bed/volume"][0, -1] / results["fills/bed/volume"][0, 0] < 1.03
+
+
+def test_deep_paste_keeps_its_strength(sandlot):
+    """At 38 times its yield stress. Randolph and Houlsby (1984) give 9.1 to 11.9 for a bar's drag."""
+    bar = {"shape": "cylinder", "radius": 0.02, "length": 0.1, "rotation": [90, 0, 0]}
+    job = mud(bar | {"drive": [{"velocity": [0.04, 0, 0]}]}, duration=0.8)
+    results = sandlot.run(changed(job, {"materials.mud.yield_stress": 50}))
+    results.assert_clean()
+    factor = -results["contacts/tool/bed/force"][0, 10:, 0] / (50 * 0.04 * THICKNESS)
+    assert 9.1 < factor.mean() < 11.9
+    assert factor.std() < 0.25 * factor.mean()
+    heights = results["fills/bed/centroid"][0, :, 2]
+    assert heights[-1] == pytest.approx(heights[0], rel=0.03)
 
 
 def test_a_thin_paste_keeps_its_level(sandlot):

@@ -39,6 +39,16 @@ INLINE float signed_overpacking(float overpacking) {
   return is_loose ? -size : size;
 }
 
+/* That change of volume does work against the pressure. Where that was more than the shear dissipates, a deep
+ * paste would stir itself, and lose its strength. So it is cut down to that, but for a share of a dilation,
+ * without which a fluid would lose volume. */
+#define LASTING_DILATION 0.2F
+INLINE float bounded_repacking(float repacking, Stress stress) {
+  const float most = sqrtf(second_invariant(stress.shear)) / GREATER(stress.pressure, 1e-30F);
+  return repacking > 0 ? LESSER(repacking, fmaf(LASTING_DILATION, repacking, most))
+                       : GREATER(repacking, -most);
+}
+
 /* In a material that rebounds, this level stands for -3. */
 enum { LOOSE_LEVEL = 7 };
 INLINE float overpacking_with_rebound(float overpacking) {
@@ -71,8 +81,8 @@ INLINE Stress update_stress(const Material *material, Strain *strain, MaterialSt
     point.around.overpacking = overpacking_with_rebound(around.overpacking);
   MATERIALS(DISPATCH_YIELD)
   if (repacks) /* 1.732 makes it the shear strain of simple shear */
-    strain->volume =
-        fmaf(-1.7320508F * repacking, strain->plastic_strain - start.plastic_strain, strain->volume);
+    strain->volume = fmaf(-1.7320508F * bounded_repacking(repacking, before),
+                          strain->plastic_strain - start.plastic_strain, strain->volume);
   Stress now = stress_of(base, strain);
   float steps = base->damping;
   Stress acting = {
