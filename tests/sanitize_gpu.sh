@@ -8,6 +8,8 @@ output=$(mktemp -d)
 export output
 trap 'rm -r "$output"' EXIT
 
+count_worlds() { "${SANDLOT_BUILD:-build}/sandlot" plan "$1" --json | "${PYTHON:-.venv/bin/python}" -c 'import json, sys; print(json.load(sys.stdin)["worlds"])'; }
+
 # sanitize TOOL FILE
 sanitize() {
   local name=$1-${2##*/} status=0 most=1 # some of the worlds are meant to fail
@@ -20,11 +22,16 @@ sanitize() {
   elif [[ $name == racecheck-sanitize_folds* ]]; then
     command+=(--set duration=0.008 --worlds 0-1)
   fi
-  compute-sanitizer --tool "$1" --error-exitcode 99 "${command[@]}" >"$output/$name.log" 2>&1 || status=$?
-  echo "$name: $(grep -a SUMMARY "$output/$name.log"), in $SECONDS s"
-  ((status <= most)) || ! cat "$output/$name.log"
+  # initcheck itself makes illegal accesses if one thread allocates while another's kernel runs, so it gets one world at a time.
+  local worlds=("") world
+  [[ $name != initcheck-*.yaml ]] || mapfile -t worlds < <(seq 0 $(($(count_worlds "$2") - 1)))
+  for world in "${worlds[@]}"; do
+    compute-sanitizer --tool "$1" --error-exitcode 99 "${command[@]}" ${world:+--worlds "$world" --overwrite} >"$output/$name.log" 2>&1 || status=$?
+    echo "$name${world:+ $world}: $(grep -a SUMMARY "$output/$name.log"), in $SECONDS s"
+    ((status <= most)) || ! cat "$output/$name.log" || return
+  done
 }
-export -f sanitize
+export -f sanitize count_worlds
 
 (($#)) || set -- memcheck initcheck synccheck racecheck
 # Processes take turns on a GPU, so more at once only starve each other.

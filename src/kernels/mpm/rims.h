@@ -7,9 +7,9 @@
 #include "kernels/mpm/features/surroundings.h"
 
 /* Voxels. The path round a rim runs so high over the face, and so far along it; then down past the thickest
- * wall, and back. */
+ * wall, and back. A wider rim would blunt a blade that cuts edge on. */
 #define RIM_HEIGHT 0.5
-#define RIM_WIDTH 1.25
+#define RIM_WIDTH 0.5
 #define RIM_MARGIN 0.2 /* that it keeps from every part */
 #define RIM_REACH \
   (STENCIL_REACH + RIM_WIDTH + THICKEST_WALL) /* from a grain, of the parts that may block it */
