@@ -9,7 +9,7 @@
 #define MIB (1024.0 * 1024)
 
 /* These are as `sandlot bench` measures them; see docs/performance.md. */
-#define H100_RATE 5.7e9        /* grain-steps per second, once it is full */
+#define H100_RATE 5.6e9        /* grain-steps per second, once it is full */
 #define H100_STEP_SECONDS 6e-5 /* the least time of a step, however small the batch */
 #define H100_BYTES (79 * 1024 * MIB)
 #define GPU_BASE_BYTES (830 * MIB) /* the driver's and the program's own */
@@ -42,11 +42,11 @@ static void measure_tools(const Scene *scene, WorldSize *size) {
 }
 
 /* The least seconds for a step. A larger cloth needs more iterations or substeps. One team takes a small
- * cloth, and a league a large one, at the 9 ms and 0.8 s of drapes of 10,000 and 250,000 vertices. */
+ * cloth, and a league a large one, at the 5 ms and 0.25 s of drapes of 10,000 and 250,000 vertices. */
 static double h100_step(const WorldSize *size) {
   const double vertices = size->vertices;
   return H100_STEP_SECONDS +
-         fmin(vertices * (1e-6 + 5e-9 * vertices), 1e-3 + vertices * (7e-7 + 1.05e-11 * vertices));
+         fmin(vertices * (1e-6 + 5e-9 * vertices), 1e-3 + vertices * (3.5e-7 + 2.5e-12 * vertices));
 }
 
 /* Counts the world's grains exactly, where the review uses only a bound. */
