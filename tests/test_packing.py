@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from harness import GRAVITY, VOXEL, changed
+from misses import assert_within, known_miss
 from scipy.spatial import KDTree
 from test_rims import mud
 
@@ -71,6 +72,29 @@ def test_deep_paste_keeps_its_strength(sandlot):
     assert factor.std() < 0.25 * factor.mean()
     heights = results["fills/bed/centroid"][0, :, 2]
     assert heights[-1] == pytest.approx(heights[0], rel=0.03)
+
+
+@known_miss("see docs/accuracy.md")
+def test_extruded_paste_needs_the_pressure_of_the_slip_line_field(sandlot):
+    """Half of a smooth, square die that halves the section. Hill (1950) gives 1 + pi / 2 yield stresses."""
+    smooth = {"shape": "box", "friction": 0}
+    ram = {"shape": "plane", "friction": 0, "rotation": [0, 90, 0], "drive": [{"velocity": [0.04, 0, 0]}]}
+    job = changed(
+        mud({}, duration=0.8, gravity=0, settle=0),
+        {
+            "materials.mud": ELASTIC | {"model": "paste", "youngs_modulus": 2e5, "yield_stress": 500},
+            "fills.bed.size": [0.1, THICKNESS, 0.04],
+            "fills.bed.position": [0.05, VOXEL, 0.02],
+            "bodies.ground.friction": 0,
+            "bodies.west": smooth | {"size": [0.3, 0.1, 0.04], "position": [-0.035, 0, 0.06]},
+            "bodies.east": smooth | {"size": [0.015, 0.1, 0.04], "position": [0.1075, 0, 0.04]},
+            "bodies.tool": ram,
+        },
+    )
+    results = sandlot.run(job)
+    results.assert_clean()
+    pressure = -results["contacts/tool/bed/force"][0, 13:, 0].mean() / (0.04 * THICKNESS)
+    assert_within(pressure / (500 * (1 + np.pi / 2)) - 1, 0.1)
 
 
 def test_a_thin_paste_keeps_its_level(sandlot):
