@@ -4,7 +4,7 @@
  * world with paste, no node at such a rim is cut, as XFEM enriches none whose support holds a crack's tip. */
 #pragma once
 
-#include "kernels/mpm/features/surroundings.h"
+#include "kernels/mpm/surroundings.h"
 
 /* Voxels. The path round a rim runs so high over the face, and so far along it; then down past the thickest
  * wall, and back. A wider rim would blunt a blade that cuts edge on. */

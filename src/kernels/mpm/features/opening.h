@@ -4,7 +4,7 @@
 #pragma once
 
 #include "kernels/coupling/cloth_surface.h"
-#include "kernels/mpm/features/surroundings.h"
+#include "kernels/mpm/surroundings.h"
 
 #define OPENING_REACH 3.0  /* voxels: a throat that is further from the grain is not met */
 #define OPENING_DEPTH 1.25 /* voxels: an opening goes on this far past its throat, and narrows no more */

@@ -2,7 +2,7 @@
  * plate's rim or corner, a rib and the tip of a large cone are not, since more solid joins them. */
 #pragma once
 
-#include "kernels/mpm/features/surroundings.h"
+#include "kernels/mpm/surroundings.h"
 
 #define LOOP_MARGIN 0.2 /* voxels between a section and the loop round it */
 #define MOST_TAPER 0.2  /* a needle's width grows by less than this share of its length */

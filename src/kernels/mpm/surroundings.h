@@ -1,4 +1,4 @@
-/* The solid and the grains around a point, as the checks of features see them during a remap. */
+/* The solid and the grains around a point, as the checks of features and of rims see them during a remap. */
 #pragma once
 
 #include "kernels/mpm/broad_phase.h"
