@@ -128,7 +128,7 @@ static Status read_parts(Amf *amf, Error *error) {
   POOL_TRY(amf->surface->vertices, amf->pool, 3 * whole.triangles, error);
   POOL_TRY(amf->surface->triangles, amf->pool, whole.triangles, error);
   for (Tag tag = next_shown(amf, amf->input->bytes); tag.end; tag = next_shown(amf, tag.end))
-    TRY(add_part(amf, part_of(amf, tag, "id"), pose_of(splat(0), quat(1, splat(0))), error));
+    TRY(add_part(amf, part_of(amf, tag, "id"), identity_pose(), error));
   return OK;
 }
 

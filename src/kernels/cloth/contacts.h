@@ -26,8 +26,7 @@ typedef enum {
   CONTACT_FACE_PART_POINT, /* a corner, an apex, a point of a rim, or a round end */
   CONTACT_EDGE_PART_EDGE,  /* a sharp edge of a mesh */
   CONTACT_VERTEX_FACE,
-  CONTACT_EDGE_EDGE,
-  CONTACT_KINDS
+  CONTACT_EDGE_EDGE
 } ClothContactKind;
 
 /* The multipliers plus the penalty forces at some positions, before and after projection on the friction

@@ -84,12 +84,12 @@ INLINE ClothSpring spring_of(Vbd vbd, const ClothContact *contact, double subste
   spring.slack = spring.jump - push;
   spring.velocity = add_scaled(spring.velocity, contact->normal, push);
   if (is_stop(&spring)) {
+    spring.force = add_scaled(contact->tangent_force, contact->normal, contact->normal_force);
     spring.acceleration = stop_acceleration(vbd, contact);
     spring.velocity = add_scaled(spring.velocity, spring.acceleration, (substep - 1) / 2);
   } else {
     spring.shear = contact->tangent_force;
   }
-  spring.force = add_scaled(contact->tangent_force, contact->normal, contact->normal_force);
   return spring;
 }
 

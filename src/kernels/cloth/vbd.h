@@ -360,27 +360,26 @@ INLINE ClothContact single_vertex_contact(Vbd vbd, int entry) {
   return contact;
 }
 
-#define FOR_ENTRIES(entry, vbd, vertex)                                                            \
+#define FOR_ENTRIES_WHILE(condition, entry, vbd, vertex)                                           \
   for (const int32_t *entry = current_list(vbd)->entries + current_list(vbd)->spans[vertex].first, \
                      *entry##_end = entry + current_list(vbd)->spans[vertex].count;                \
-       entry < entry##_end; entry++)
+       entry < entry##_end && (condition); entry++)
+
+#define FOR_ENTRIES(entry, vbd, vertex) FOR_ENTRIES_WHILE (true, entry, vbd, vertex)
 
 /* Visits a copy of each contact whose first vertex this is, so that sums over contacts have a fixed order.
- * The body can read the list entry as `*entry`. It stops at the first of the kind `end` or later. */
-#define FOR_CONTACTS_BEFORE(end, contact, vbd, vertex)                                             \
-  for (const int32_t *entry = current_list(vbd)->entries + current_list(vbd)->spans[vertex].first, \
-                     *entry##_end = entry + current_list(vbd)->spans[vertex].count;                \
-       entry < entry##_end &&                                                                      \
-       ((end) == CONTACT_KINDS || kind_of_key(entry_key(current_list(vbd), *entry)) < (end));      \
-       entry++)                                                                                    \
-    for (bool contact##_is_due = *entry % 4 == 0; contact##_is_due;)                               \
+ * The condition and the body can read the list entry as `*entry`. */
+#define FOR_CONTACTS_WHILE(condition, contact, vbd, vertex)          \
+  FOR_ENTRIES_WHILE (condition, entry, vbd, vertex)                  \
+    for (bool contact##_is_due = *entry % 4 == 0; contact##_is_due;) \
       for (ClothContact contact[1] = {entry_contact(vbd, *entry)}; contact##_is_due; contact##_is_due = false)
 
-#define FOR_OWN_CONTACTS(contact, vbd, vertex) FOR_CONTACTS_BEFORE (CONTACT_KINDS, contact, vbd, vertex)
+#define FOR_OWN_CONTACTS(contact, vbd, vertex) FOR_CONTACTS_WHILE (true, contact, vbd, vertex)
 
-/* Without those with cloth, of which a vertex in a fold has hundreds. */
-#define FOR_BODY_CONTACTS(contact, vbd, vertex) \
-  FOR_CONTACTS_BEFORE (CONTACT_VERTEX_FACE, contact, vbd, vertex)
+/* Without those with cloth, which come last, and of which a vertex in a fold has hundreds. */
+#define FOR_BODY_CONTACTS(contact, vbd, vertex)                                                              \
+  FOR_CONTACTS_WHILE (kind_of_key(entry_key(current_list(vbd), *entry)) < CONTACT_VERTEX_FACE, contact, vbd, \
+                      vertex)
 
 /* The residual norm of an rms residual of so many weights. */
 INLINE double residual_norm_of(Vbd vbd, double weights) {
